@@ -1,0 +1,61 @@
+# Each target first creates the tools and libraries of environment.yml in .conda/.
+
+ENV := $(CURDIR)/.conda
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
+export PATH := $(ENV)/bin:$(PATH)
+CMAKE := "$(ENV)/bin/cmake"
+PYTHON := "$(ENV)/bin/python"
+# A compiler takes up to 1 GB, so more jobs than cores gain nothing and may exhaust the memory.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+BUILD := $(CMAKE) --build build --parallel $(JOBS)
+SOURCES = $(shell git ls-files '*.cc' '*.h')
+
+.PHONY: command python demo test lint format bench wheel clean
+
+command: build/build.ninja
+	$(BUILD) --target expfam_command
+
+python: build/build.ninja
+	$(BUILD) --target _core
+	@$(PYTHON) -c 'import site; print("$(CURDIR)/python", file=open(site.getsitepackages()[0] + "/expfam.pth", "w"))'
+
+demo: command
+	build/bin/expfam fit examples/doctors.csv 'deaths ~ smoker + age + offset(log(years))' --family poisson
+
+test: command python
+	$(BUILD)
+	"$(ENV)/bin/ctest" --test-dir build --parallel $(JOBS) --output-on-failure --progress
+	$(PYTHON) -m pytest
+
+lint: build/build.ninja
+	"$(ENV)/bin/clang-format" --dry-run --Werror $(SOURCES)
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+	git ls-files '*.cc' | xargs -P $(JOBS) -n 1 "$(ENV)/bin/clang-tidy" -p build --quiet
+
+format: .conda/ready
+	"$(ENV)/bin/clang-format" -i $(SOURCES)
+	$(PYTHON) -m ruff format
+
+bench: command python
+	$(BUILD) --target expfam_bench
+	build/bench/expfam_bench
+	$(PYTHON) bench/race.py
+
+wheel: .conda/ready
+	CMAKE_PREFIX_PATH="$(ENV)" $(PYTHON) -m pip wheel . --no-deps --no-build-isolation --wheel-dir dist
+
+clean:
+	rm -rf build dist python/expfam/*.so
+
+build/build.ninja: .conda/ready
+	$(CMAKE) -S . -B build -G Ninja -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_CXX_COMPILER="$(ENV)/bin/c++" \
+	  -DPython_EXECUTABLE=$(PYTHON) -DEXPFAM_PYTHON=ON -DEXPFAM_DEVELOP=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+	@touch $@
+
+.conda/ready: environment.yml
+	$(if $(CONDA),,$(error Install micromamba, mamba or conda: the build gets its compiler and libraries from conda-forge))
+	rm -rf .conda
+	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file environment.yml
+	@touch $@

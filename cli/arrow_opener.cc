@@ -1,0 +1,113 @@
+// The native command's opener: the only code that links Arrow C++.
+
+#include <stdexcept>
+
+#include <arrow/c/bridge.h>
+#include <arrow/io/compressed.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/table.h>
+#include <arrow/util/compression.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+
+#include "table/open.h"
+
+namespace expfam {
+namespace {
+
+void check(const arrow::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.message());
+}
+
+template <class T>
+T checked(arrow::Result<T> result) {
+  check(result.status());
+  return std::move(result).ValueUnsafe();
+}
+
+/// Arrow's slices of this buffer keep the bytes alive.
+class SharedBuffer final : public arrow::Buffer {
+ public:
+  explicit SharedBuffer(const Bytes& bytes) : Buffer(bytes.view), owner_(bytes.owner) {}
+
+ private:
+  std::shared_ptr<const void> owner_;
+};
+
+std::shared_ptr<arrow::io::BufferReader> reader_of(const Bytes& bytes) {
+  return std::make_shared<arrow::io::BufferReader>(std::make_shared<SharedBuffer>(bytes));
+}
+
+void export_table(std::shared_ptr<arrow::Table> table, ArrowArrayStream* stream) {
+  check(table->ValidateFull());  // a damaged file must not lead the reader outside its buffers
+  check(arrow::ExportRecordBatchReader(std::make_shared<arrow::TableBatchReader>(std::move(table)),
+                                       stream));
+}
+
+void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
+  if (field.is_leaf()) leaves.push_back(field.column_index);
+  for (const parquet::arrow::SchemaField& child : field.children) add_leaves(child, leaves);
+}
+
+ColumnStore open_parquet(const Bytes& bytes) {
+  const std::shared_ptr<parquet::arrow::FileReader> file =
+      checked(parquet::arrow::OpenFile(reader_of(bytes), arrow::default_memory_pool()));
+  file->set_use_threads(true);
+  std::shared_ptr<arrow::Schema> schema;
+  check(file->GetSchema(&schema));
+  return {schema->field_names(),
+          [file](std::span<const std::size_t> indices, ArrowArrayStream* stream) {
+            std::vector<int> leaves;
+            for (const std::size_t index : indices)
+              add_leaves(file->manifest().schema_fields[index], leaves);
+            export_table(checked(file->ReadTable(leaves)), stream);
+          }};
+}
+
+ColumnStore open_ipc(const Bytes& bytes, bool is_file) {
+  namespace ipc = arrow::ipc;
+  const auto schema = is_file
+                          ? checked(ipc::RecordBatchFileReader::Open(reader_of(bytes)))->schema()
+                          : checked(ipc::RecordBatchStreamReader::Open(reader_of(bytes)))->schema();
+  return {
+      schema->field_names(), [=](std::span<const std::size_t> indices, ArrowArrayStream* stream) {
+        ipc::IpcReadOptions options;
+        options.included_fields.assign(indices.begin(), indices.end());
+        export_table(
+            checked(is_file ? checked(ipc::RecordBatchFileReader::Open(reader_of(bytes), options))
+                                  ->ToTable()
+                            : checked(ipc::RecordBatchStreamReader::Open(reader_of(bytes), options))
+                                  ->ToTable()),
+            stream);
+      }};
+}
+
+class ArrowOpener final : public Opener {
+ public:
+  [[nodiscard]] Bytes decompress(const Bytes& bytes, const std::string& name) const override {
+    const auto codec =
+        checked(arrow::util::Codec::Create(checked(arrow::util::Codec::GetCompressionType(name))));
+    const auto input =
+        checked(arrow::io::CompressedInputStream::Make(codec.get(), reader_of(bytes)));
+    const auto output = checked(arrow::io::BufferOutputStream::Create());
+    for (auto block = checked(input->Read(1 << 20)); block->size() > 0;
+         block = checked(input->Read(1 << 20))) {
+      check(output->Write(block));
+    }
+    const std::shared_ptr<arrow::Buffer> text = checked(output->Finish());
+    return {std::string_view(*text), text};
+  }
+
+  [[nodiscard]] ColumnStore open(const Bytes& bytes, const std::string& format) const override {
+    return format == "parquet" ? open_parquet(bytes) : open_ipc(bytes, format == "ipc-file");
+  }
+};
+
+const ArrowOpener kOpener;
+
+}  // namespace
+}  // namespace expfam
+
+extern "C" [[gnu::visibility("default")]] const expfam::Opener* const expfam_arrow_opener =
+    &expfam::kOpener;

@@ -1,0 +1,55 @@
+#include "command.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "base/text.h"
+
+namespace expfam::cli {
+
+Option Command::data_argument() {
+  return {"DATA", "", &data_,
+          "CSV or TSV (also .gz, .zst), Parquet, Arrow IPC; - for standard input"};
+}
+
+std::vector<Option> Command::with_common(std::vector<Option> own) {
+  own.insert(
+      own.end(),
+      {{"--na", "LIST", &csv_.na,
+        "The words for missing in a text file (default: NA,NaN,N/A,#N/A,null)"},
+       {"--json", "", &json_, "Print one JSON object, with numbers in full precision"},
+       {"--threads", "N", &control_.threads,
+        "The most threads to use (default: all cores); no result depends on it"},
+       {"--seed", "N", &seed_, "Accepted by every command; this one draws no random numbers"}});
+  return own;
+}
+
+std::unique_ptr<Data> Command::open(const Opener& opener) const {
+  return open_data(data_, csv_, opener);
+}
+
+void Command::check_output(const std::string& path, const std::string& other_input) const {
+  if (path == "-") refuse("an output file needs a name; - only stands for standard input");
+  for (const std::string& input : {data_, other_input}) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(path, input, ignored)) {
+      refuse("{} is an input, and writing to it would lose it", file_label(path));
+    }
+  }
+  check_writable(path);
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    refuse("cannot write to standard output: {}", std::generic_category().message(errno));
+  }
+}
+
+void print_warnings(std::span<const Warning> warnings) {
+  for (const Warning& warning : warnings) {
+    std::fputs(compose("warning ({}): {}\n", warning.code, warning.message).c_str(), stderr);
+  }
+}
+
+}  // namespace expfam::cli

@@ -1,0 +1,71 @@
+#pragma once
+
+// What all subcommands share.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "expfam/error.h"
+#include "table/open.h"
+
+namespace expfam::cli {
+
+/// An option; or, if its name has no dashes, a required argument.
+struct Option {
+  std::string name;
+  /// What stands for its value in the help.
+  std::string value;
+  /// A list takes words between commas, and the option may then be repeated.
+  std::variant<bool*, int*, std::uint64_t*, std::string*, std::optional<std::string>*,
+               std::optional<std::vector<std::string>>*>
+      target;
+  std::string help;
+};
+
+struct Usage {
+  std::string name;
+  std::string description;
+  std::string examples;
+  std::vector<Option> options;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  /// Its options point into this object.
+  virtual Usage usage() = 0;
+  virtual void run(const Opener& opener) = 0;
+
+ protected:
+  Option data_argument();
+  /// `own`, then the options that every command has.
+  std::vector<Option> with_common(std::vector<Option> own);
+
+  [[nodiscard]] std::unique_ptr<Data> open(const Opener& opener) const;
+  /// Refuses an output file that cannot be written, or that is one of the inputs.
+  void check_output(const std::string& path, const std::string& other_input = "") const;
+  [[nodiscard]] const Control& control() const { return control_; }
+  [[nodiscard]] bool json() const { return json_; }
+
+ private:
+  std::string data_;
+  CsvOptions csv_;
+  Control control_;
+  std::uint64_t seed_ = 0;
+  bool json_ = false;
+};
+
+std::unique_ptr<Command> fit_command();
+std::unique_ptr<Command> predict_command();
+
+void print(std::string_view text);
+void print_warnings(std::span<const Warning> warnings);
+
+}  // namespace expfam::cli

@@ -1,0 +1,36 @@
+#include <dlfcn.h>
+
+#include <stdexcept>
+
+#include "run.h"
+
+namespace {
+
+/// Loading Arrow's libraries takes ten times as long as a small fit, and plain text does not need
+/// them. So they sit behind a module that is loaded on first use.
+class LazyOpener final : public expfam::Opener {
+ public:
+  [[nodiscard]] expfam::Bytes decompress(const expfam::Bytes& bytes,
+                                         const std::string& codec) const override {
+    return load().decompress(bytes, codec);
+  }
+  [[nodiscard]] expfam::ColumnStore open(const expfam::Bytes& bytes,
+                                         const std::string& format) const override {
+    return load().open(bytes, format);
+  }
+
+ private:
+  static const Opener& load() {
+    void* module = dlopen(EXPFAM_ARROW_MODULE, RTLD_LAZY);
+    void* opener = module != nullptr ? dlsym(module, "expfam_arrow_opener") : nullptr;
+    if (opener == nullptr)
+      throw std::logic_error(std::string("expfam is not fully installed: ") + dlerror());
+    return **static_cast<const Opener* const*>(opener);
+  }
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return expfam::cli::run(std::vector<std::string>(argv + 1, argv + argc), LazyOpener());
+}

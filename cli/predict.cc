@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "command.h"
+#include "design/frame.h"
+#include "expfam/glm.h"
+#include "models/glm/model.h"
+#include "report/columns.h"
+#include "table/column.h"
+
+namespace expfam::cli {
+namespace {
+
+constexpr const char* kExamples =
+    "  expfam predict model.json quotes.csv --keep policy_id > premiums.csv\n"
+    "  expfam predict model.json quotes.parquet --unseen missing --out premiums.csv";
+
+class PredictCommand final : public Command {
+ public:
+  Usage usage() override {
+    return {"predict", "Predict each row of a table from a saved model, as CSV", kExamples,
+            with_common({
+                {"MODEL", "", &model_, "A file from `expfam fit --save`"},
+                data_argument(),
+                {"--keep", "COL,...", &keep_, "Copy these columns to the output"},
+                {"--unseen", "WHAT", &unseen_,
+                 "For a level that the fit never saw: error (default), missing, reference"},
+                {"--out", "FILE", &out_, "Write to this file, and not to standard output"},
+            })};
+  }
+
+  void run(const Opener& opener) override {
+    if (out_) check_output(*out_, model_);
+    const PredictOptions options{.unseen = unseen_named(unseen_), .control = control()};
+    const Model model = Model::load(model_);
+    const std::unique_ptr<Data> data = open(opener);
+    Prediction prediction = model.predict(*data, options);
+    const std::vector<Warning> warnings = prediction.warnings;
+    const std::vector<Column> columns = with_kept(*data, describe(std::move(prediction)));
+
+    std::string text;
+    const auto write = [&](std::string_view part) { out_ ? void(text += part) : print(part); };
+    if (json()) {
+      Json description = describe(columns);
+      description["warnings"] = describe(warnings);
+      write(to_text(description) + "\n");
+    } else {
+      write_csv(columns, write, control());
+    }
+    if (out_) write_file(*out_, text);
+    print_warnings(warnings);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Column> with_kept(const Data& data, std::vector<Column> results) const {
+    if (!keep_) return results;
+    std::vector<ColumnRequest> requests;
+    for (const std::string& name : *keep_) {
+      if (std::ranges::count(results, name, &Column::name) > 0 || name == "warnings") {
+        refuse("cannot keep {}: the output already has that name", quote(name));
+      }
+      const std::size_t index = find_column(data.names(), name);
+      if (std::ranges::count(requests, index, &ColumnRequest::index) == 0)
+        requests.push_back({index, Reading::kVerbatim});
+    }
+    std::vector<Column> columns = data.read(requests, control()).columns;
+    std::ranges::move(results, std::back_inserter(columns));
+    return columns;
+  }
+
+  std::string model_;
+  std::optional<std::vector<std::string>> keep_;
+  std::string unseen_ = "error";
+  std::optional<std::string> out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> predict_command() { return std::make_unique<PredictCommand>(); }
+
+}  // namespace expfam::cli

@@ -1,0 +1,10 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+
+if(NOT TARGET expfam::highway)
+  get_filename_component(expfam_bundled "${CMAKE_CURRENT_LIST_DIR}/../../expfam" ABSOLUTE)
+  file(GLOB expfam_highway "${expfam_bundled}/libhwy*")
+  add_library(expfam::highway INTERFACE IMPORTED)
+  set_target_properties(expfam::highway PROPERTIES INTERFACE_LINK_LIBRARIES "${expfam_highway}")
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/expfam-targets.cmake")

@@ -1,0 +1,40 @@
+# Everything that `make`, `make test` and `.ci/run` need. `make` creates it in `.conda/`.
+channels: [conda-forge]
+dependencies:
+  # Build
+  - cxx-compiler
+  - cmake >=3.28
+  - ninja
+  # The library
+  - libhwy >=1.4
+  - libboost-headers
+  - fmt
+  - nlohmann_json
+  - fast_float
+  - utfcpp
+  # The command
+  - cli11
+  - libarrow
+  - libparquet
+  # Python
+  - python =3.12
+  - pip
+  - nanobind
+  - scikit-build-core
+  - numpy
+  - pyarrow
+  # Tests and benchmarks
+  - gtest
+  - rapidcheck
+  - benchmark
+  - pytest
+  - hypothesis
+  - pandas
+  - polars
+  - python-duckdb
+  - scipy
+  # Checks
+  - clang-format >=20
+  - clang-tools >=20
+  - ruff
+  - mypy

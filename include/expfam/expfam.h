@@ -1,0 +1,7 @@
+#pragma once
+
+#include "expfam/control.h"
+#include "expfam/data.h"
+#include "expfam/error.h"
+#include "expfam/family.h"
+#include "expfam/glm.h"

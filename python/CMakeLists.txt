@@ -1,0 +1,19 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS module.cc convert.cc glm.cc)
+target_link_libraries(_core PRIVATE expfam_cli)
+
+if(SKBUILD)
+  set_target_properties(_core PROPERTIES INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
+  # The wheel may meet an older C++ runtime than that of the compiler which built it.
+  target_link_options(_core PRIVATE "$<$<PLATFORM_ID:Linux>:-static-libstdc++;LINKER:--exclude-libs,ALL>")
+  install(TARGETS _core DESTINATION expfam)
+  if(expfam_hwy_type STREQUAL "SHARED_LIBRARY")
+    expfam_bundle_highway(expfam)
+  endif()
+else()
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/expfam")
+endif()

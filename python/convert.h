@@ -1,0 +1,44 @@
+#pragma once
+
+// Python objects as the library's values, and back.
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "expfam/glm.h"
+#include "table/open.h"
+
+namespace expfam::python {
+
+namespace nb = nanobind;
+
+/// Any type and layout, never copied.
+using InputArray = nb::ndarray<nb::ro, nb::device::cpu>;
+using OutputArray = nb::ndarray<nb::numpy, double>;
+
+/// The view must not outlive the array.
+Numbers to_numbers(const std::optional<InputArray>& array);
+/// A matrix; or the starts, indices and values of compressed sparse rows with `columns` columns.
+Predictors to_predictors(const std::vector<InputArray>& parts, std::size_t columns);
+OutputArray to_array(std::vector<double> values);
+
+/// Lets Ctrl-C stop a call that has released the interpreter's lock.
+Control interruptible(int threads);
+
+/// `opener` has the two methods of `Opener`; `open` returns what `to_store` takes.
+std::unique_ptr<Opener> to_opener(nb::handle opener);
+/// `store` has `names`, and `select(indices)`, which returns an object with an Arrow stream.
+ColumnStore to_store(nb::handle store);
+
+void bind_glm(nb::module_& module);
+
+}  // namespace expfam::python

@@ -1,0 +1,56 @@
+"""NumPy and SciPy arrays as the core takes them, in place wherever their type allows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._core import InputError
+
+_IN_PLACE = frozenset(np.dtype(code) for code in "?bBhHiIlLqQfd")
+
+
+def _numbers(values: Any, name: str) -> NDArray[Any]:
+    if type(values) is np.ndarray and values.dtype in _IN_PLACE and values.flags.aligned:
+        return values
+    try:
+        array = np.asanyarray(values)
+        if array.dtype.kind in "cmMSU":
+            raise TypeError(f"its type is {array.dtype}")
+        if isinstance(array, np.ma.MaskedArray):
+            array = array.astype(float).filled(np.nan)
+        return np.require(array, array.dtype if array.dtype in _IN_PLACE else float, "AE")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers ({error}); fit() takes tables") from None
+
+
+def vector(values: ArrayLike, name: str) -> NDArray[Any]:
+    array = _numbers(values, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must have one value for each row, not the shape {array.shape}")
+    return array
+
+
+def optional_vector(values: ArrayLike | None, name: str) -> NDArray[Any] | None:
+    if values is None:
+        return None
+    array = vector(values, name)
+    if array.size == 0:
+        raise InputError(f"{name} is empty")
+    return array
+
+
+def matrix(values: Any) -> tuple[list[NDArray[Any]], int]:
+    """The dense matrix, or the three arrays of compressed sparse rows; and the width."""
+    if hasattr(values, "tocsr") and values.ndim == 2:
+        rows = values.tocsr()
+        parts = [rows.indptr, rows.indices[: rows.nnz], rows.data[: rows.nnz]]
+        return [_numbers(part, "X") for part in parts], rows.shape[1]
+    array = _numbers(values, "X")
+    if array.ndim == 1:
+        array = array[:, None]
+    if array.ndim != 2:
+        raise InputError(f"X must be a matrix, not of the shape {array.shape}")
+    return [array], array.shape[1]

@@ -1,0 +1,145 @@
+"""Tables and files as the core takes them: names, and an Arrow stream of any chosen columns.
+
+PyArrow is imported on first use, since it takes longer to load than most fits take to run.
+"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._core import InputError
+
+
+class Store(NamedTuple):
+    names: list[str]
+    select: Callable[[list[int]], Any]
+
+
+class Opener:
+    """Opens the kinds of file that the core cannot."""
+
+    def decompress(self, data: Any, codec: str) -> bytes:
+        import pyarrow as pa
+
+        text: bytes = pa.CompressedInputStream(pa.BufferReader(data), codec).read()
+        return text
+
+    def open(self, data: Any, kind: str) -> Store:
+        import pyarrow as pa
+
+        if kind == "parquet":
+            import pyarrow.parquet
+
+            file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+            names = file.schema_arrow.names
+            return Store(names, lambda chosen: _valid(file.read([names[k] for k in chosen])))
+
+        open_ipc = pa.ipc.open_file if kind == "ipc-file" else pa.ipc.open_stream
+
+        def select(chosen: list[int]) -> Any:
+            options = pa.ipc.IpcReadOptions(included_fields=chosen)
+            return _valid(open_ipc(pa.py_buffer(data), options=options).read_all())
+
+        return Store(open_ipc(pa.py_buffer(data)).schema.names, select)
+
+
+def _valid(table: Any) -> Any:
+    table.validate(full=True)  # a damaged file must not lead the core outside its buffers
+    return table
+
+
+def _in_order(column: Any) -> Any:
+    """A data frame's categorical type gives an order, whether or not it is called ordered."""
+    import pyarrow as pa
+
+    if not pa.types.is_dictionary(column.type):
+        return column
+    return column.cast(pa.dictionary(column.type.index_type, column.type.value_type, ordered=True))
+
+
+def _arrow_column(values: Any) -> Any:
+    import pyarrow as pa
+
+    dtype = getattr(values, "dtype", None)
+    if getattr(dtype, "name", None) == "category":
+        categorical = getattr(values, "array", values)
+        levels = categorical.categories
+        if levels.dtype.kind == "O":
+            levels = levels.astype(str)  # intervals, periods and mixtures too
+        # The core reads the code -1 as missing, so the codes need no mask and no copy.
+        codes = pa.array(categorical.codes)
+        return pa.DictionaryArray.from_arrays(codes, pa.array(levels), ordered=True, safe=False)
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        array = np.asanyarray(values)
+        exact = dtype.isnative and dtype.char not in "eg"
+        return pa.array(array if exact else array.astype(float))
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    if hasattr(values, "to_arrow"):
+        return values.to_arrow()
+    return pa.array(values, from_pandas=True)
+
+
+def _column_store(names: Sequence[Any], column_at: Callable[[int], Any]) -> Store:
+    labels = [str(name) for name in names]
+
+    def select(chosen: list[int]) -> Any:
+        import pyarrow as pa
+
+        columns = []
+        for k in chosen:
+            try:
+                columns.append(_arrow_column(column_at(k)))
+            except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
+                problem = f"column {labels[k]!r} is not one column of numbers or of text: {error}"
+                raise InputError(problem) from None
+            if len(columns[-1]) != len(columns[0]):
+                sizes = f"{len(columns[-1])} rows, but {labels[chosen[0]]!r} has {len(columns[0])}"
+                raise InputError(f"column {labels[k]!r} has {sizes}")
+        return pa.table(columns, names=[labels[k] for k in chosen])
+
+    return Store(labels, select)
+
+
+def _store(data: Any) -> Store:
+    library = type(data).__module__.partition(".")[0].lstrip("_")
+    if isinstance(data, Mapping):
+        return _column_store(list(data), list(data.values()).__getitem__)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return _store({name: data[name] for name in data.dtype.names})
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        # pandas' own stream would convert every column, and add the index as one more.
+        names = list(data.columns)
+        unique = data.columns.is_unique
+        return _column_store(names, lambda k: data[names[k]] if unique else data.iloc[:, k])
+    if library == "polars" and hasattr(data, "collect_schema"):
+        names = data.collect_schema().names()
+        return Store(names, lambda chosen: data.lazy().select_seq(_nth(chosen)).collect())
+    if not hasattr(data, "__arrow_c_stream__"):
+        kinds = "a data frame, a dict of columns, an object with an Arrow stream, or a file's path"
+        raise InputError(f"the data must be {kinds}, not {type(data).__name__}")
+
+    import pyarrow as pa
+
+    table = pa.table(data)
+    if library == "duckdb":
+        table = pa.table([_in_order(column) for column in table.columns], names=table.column_names)
+    return Store(table.column_names, table.select)
+
+
+def _nth(indices: list[int]) -> Any:
+    import polars
+
+    return polars.nth(indices)
+
+
+def open_data(data: Any, na: str | Sequence[str] | None) -> _core.Data:
+    if isinstance(data, str | os.PathLike):
+        words = na.split(",") if isinstance(na, str) else na
+        return _core.open_file(data, None if words is None else [str(w) for w in words], Opener())
+    if na is not None:
+        raise InputError("na= is for text files; a table marks its own missing values")
+    return _core.open_store(_store(data))

@@ -1,0 +1,234 @@
+"""Generalised linear models."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Generic, Literal, TypeVar, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _core
+from ._core import InputError
+from ._data import open_data
+from ._results import ExpfamWarning, Table, issue
+
+T = TypeVar("T")
+Floats = NDArray[np.float64]
+Unseen = Literal["error", "missing", "reference"]
+
+
+class _Field(Generic[T]):
+    """A read-only attribute that the core's result holds under the same name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, fit: "Fit | None", owner: type) -> T:
+        return self if fit is None else getattr(fit._core, self._name)  # type: ignore[return-value]
+
+
+class Fit:
+    """A fitted model. Its numbers are as R defines them; NaN stands for "undefined"."""
+
+    family = _Field[str]()
+    link = _Field[str]()
+    method = _Field[str]()
+    n = _Field[int]()
+    n_dropped = _Field[int]()
+    converged = _Field[bool]()
+    iterations = _Field[int]()
+    deviance = _Field[float]()
+    null_deviance = _Field[float]()
+    df_residual = _Field[int]()
+    df_null = _Field[int]()
+    dispersion = _Field[float]()
+    log_likelihood = _Field[float]()
+    aic = _Field[float]()
+    bic = _Field[float]()
+
+    def __init__(self, core: _core.Fit) -> None:
+        self._core = core
+
+    @property
+    def estimate(self) -> Floats:
+        """NaN if aliased. Under separation it may be infinite, or NaN if even its sign is open."""
+        return self._core.estimate()
+
+    @property
+    def std_error(self) -> Floats:
+        return self._core.std_error()
+
+    @property
+    def terms(self) -> list[str]:
+        """The coefficients' names."""
+        return self._core.terms()
+
+    @cached_property
+    def coefficients(self) -> Table:
+        """The columns term, estimate, std_error, statistic, p_value, conf_low and conf_high."""
+        rows = self.to_dict()["coefficients"]
+        names = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
+        numbers = {name: np.array([row[name] for row in rows], object).astype(float) for name in names}
+        return Table({"term": np.array(self.terms, object), **numbers})
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The coefficients' covariance; NaN for those that are not finite."""
+        size = len(self.estimate)
+        return self._core.covariance().reshape(size, size)
+
+    @property
+    def warnings(self) -> list[ExpfamWarning]:
+        return [ExpfamWarning(warning.message, warning.code) for warning in self._core.warnings]
+
+    @overload
+    def predict(self, data: Any, *, intervals: Literal[False] = ..., offset: ArrayLike | None = ..., unseen: Unseen = ..., na: str | Sequence[str] | None = ..., threads: int = ...) -> Floats: ...
+
+    @overload
+    def predict(self, data: Any, *, intervals: Literal[True], offset: ArrayLike | None = ..., unseen: Unseen = ..., na: str | Sequence[str] | None = ..., threads: int = ...) -> Table: ...
+
+    def predict(
+        self,
+        data: Any,
+        *,
+        intervals: bool = False,
+        offset: ArrayLike | None = None,
+        unseen: Unseen = "error",
+        na: str | Sequence[str] | None = None,
+        threads: int = 0,
+    ) -> Floats | Table:
+        """The mean response for each row of `data`; NaN where there is none.
+
+        With `intervals`, a table of prediction, link, link_std_error, conf_low and conf_high.
+        After `fit_arrays`, `data` is a matrix, with an `offset` if the fit had one. `unseen` says
+        what to make of a level that the fit never saw.
+        """
+        if self._core.from_arrays() and not isinstance(data, str | os.PathLike | dict):
+            offsets = _arrays.optional_vector(offset, "offset")
+            result = _core.predict_arrays(self._core, *_arrays.matrix(data), offsets, intervals, threads)
+        elif offset is not None:
+            raise InputError("a formula takes its offset from the data, not from offset=")
+        else:
+            result = _core.predict(self._core, open_data(data, na), unseen, intervals, threads)
+        issue(result.warnings)
+        columns = result.take_columns()
+        return Table(columns) if intervals else columns["prediction"]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `expfam fit --json` prints."""
+        described: dict[str, Any] = json.loads(self._core.to_json())
+        return described
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model atomically, for `load` and `expfam predict`."""
+        self._core.save(path)
+
+    def __repr__(self) -> str:
+        return self._core.to_text().rstrip("\n")
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Fit"], tuple[bytes]]:
+        return _from_bytes, (self._core.to_bytes(),)
+
+
+def _from_bytes(saved: bytes) -> Fit:
+    return Fit(_core.from_bytes(saved))
+
+
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Reads a model that `Fit.save` or `expfam fit --save` wrote."""
+    return Fit(_core.load(path))
+
+
+def _column_name(name: str | None, option: str) -> str:
+    if name is not None and not isinstance(name, str):
+        raise InputError(f"{option}= takes the name of a column; add the values to the data")
+    return name or ""
+
+
+def fit(
+    formula: str,
+    data: Any,
+    family: str = "gaussian",
+    *,
+    link: str | None = None,
+    method: str = "mle",
+    weights: str | None = None,
+    frequency: str | None = None,
+    where: str | None = None,
+    event: str | float | None = None,
+    na: str | Sequence[str] | None = None,
+    threads: int = 0,
+    seed: int | None = None,
+) -> Fit:
+    """Fits a generalised linear model by maximum likelihood.
+
+    Args:
+        formula: As in R, such as "claims ~ age + region + offset(log(years))".
+        data: A pandas, Polars, PyArrow or DuckDB table, a dict of columns, or a file's path.
+        family: gaussian, binomial, poisson, gamma, invgauss, quasibinomial or quasipoisson.
+        link: By default, the family's canonical one.
+        method: Only "mle".
+        weights: The column of prior weights; for proportions, the numbers of trials.
+        frequency: The column that says how many times each row counts.
+        where: An expression that the rows to use satisfy, such as "age >= 18".
+        event: The level of the response to model; by default the second of two.
+        na: For a text file, the words for a missing value, in place of the usual ones.
+        threads: The most threads to use, or 0 for all cores. No result depends on it.
+        seed: Accepted everywhere; this fit draws no random numbers.
+
+    Raises:
+        InputError: The input is wrong.
+        NoAnswerError: The input is fine, but no trustworthy answer exists or was reached.
+    """
+    if not isinstance(formula, str):
+        raise InputError("the formula comes first, then the data: fit('y ~ x', data)")
+    core = _core.fit(
+        formula,
+        open_data(data, na),
+        family,
+        link or "",
+        method,
+        _column_name(weights, "weights"),
+        _column_name(frequency, "frequency"),
+        where or "",
+        "" if event is None else str(event),
+        threads,
+    )
+    issue(core.warnings)
+    return Fit(core)
+
+
+def fit_arrays(
+    X: Any,
+    y: ArrayLike,
+    family: str = "gaussian",
+    *,
+    link: str | None = None,
+    method: str = "mle",
+    weights: ArrayLike | None = None,
+    frequency: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    intercept: bool = True,
+    threads: int = 0,
+    seed: int | None = None,
+) -> Fit:
+    """As `fit`, for a NumPy matrix in any order or a SciPy sparse one, which is read in place.
+
+    The coefficients are "(Intercept)", "x1", "x2", and so on. Rows with a NaN are dropped.
+    """
+    core = _core.fit_arrays(
+        *_arrays.matrix(X),
+        _arrays.vector(y, "y"),
+        _arrays.optional_vector(weights, "weights"),
+        _arrays.optional_vector(frequency, "frequency"),
+        _arrays.optional_vector(offset, "offset"),
+        intercept,
+        family,
+        link or "",
+        method,
+        threads,
+    )
+    issue(core.warnings)
+    return Fit(core)

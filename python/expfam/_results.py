@@ -1,0 +1,72 @@
+"""What results of every kind share: tables and warnings."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from . import _core
+
+
+class ExpfamWarning(UserWarning):
+    """Something that the reader of an answer should know. `code` names its kind."""
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message, code)
+        self.message = message
+        self.code = code
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def issue(found: Sequence[_core.Warning]) -> None:
+    """Raises the core's warnings, as from the caller of the public function that calls this."""
+    for warning in found:
+        warnings.warn(ExpfamWarning(warning.message, warning.code), stacklevel=3)
+
+
+class Table:
+    """Named columns of equal length, as NumPy arrays.
+
+    `table["estimate"]` and `table.estimate` give a column; `table[0]` and iteration give rows, as
+    dicts. pandas, Polars, PyArrow and DuckDB can read it through its Arrow stream.
+    """
+
+    def __init__(self, columns: Mapping[str, NDArray[Any]]) -> None:
+        self._columns = dict(columns)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values())))
+
+    def __getitem__(self, key: str | int) -> Any:
+        if isinstance(key, str):
+            return self._columns[key]
+        return {name: column.item(key) for name, column in self._columns.items()}
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name.startswith("_") or name not in self._columns:
+            raise AttributeError(name)
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return (self[row] for row in range(len(self)))
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        import pyarrow as pa
+
+        return pa.table(self._columns).__arrow_c_stream__(requested_schema)
+
+    def __repr__(self) -> str:
+        shown = 30
+        cells = [
+            [name, *(f"{x:.6g}" if isinstance(x, float) else repr(x) for x in column[:shown].tolist())]
+            for name, column in self._columns.items()
+        ]
+        rest = f"... {len(self)} rows\n" if len(self) > shown else ""
+        return (_core.align([list(row) for row in zip(*cells, strict=True)]) + rest).rstrip("\n")

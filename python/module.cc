@@ -1,0 +1,33 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/unique_ptr.h>
+
+#include "convert.h"
+#include "report/text.h"
+#include "run.h"
+
+NB_MODULE(_core, module) {         // NOLINT(performance-unnecessary-value-param)
+  using namespace expfam;          // NOLINT(google-build-using-namespace)
+  using namespace expfam::python;  // NOLINT(google-build-using-namespace)
+
+  module.attr("__version__") = EXPFAM_VERSION;
+  const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
+  const nb::exception<NoAnswerError> no_answer_error(module, "NoAnswerError", PyExc_RuntimeError);
+
+  const nb::class_<Data> data(module, "Data");
+  module.def("open_store",
+             [](nb::handle store) { return open_store(to_store(store), "the data"); });
+  module.def(
+      "open_file",
+      [](const std::filesystem::path& path, std::optional<std::vector<std::string>> na,
+         nb::handle opener) { return open_data(path, {std::move(na)}, *to_opener(opener)); },
+      nb::arg("path"), nb::arg("na").none(), nb::arg("opener"));
+  module.def("run_command", [](const std::vector<nb::bytes>& words, nb::handle opener) {
+    std::vector<std::string> arguments;
+    for (const nb::bytes& word : words) arguments.emplace_back(word.c_str(), word.size());
+    const std::unique_ptr<Opener> lent = to_opener(opener);
+    const nb::gil_scoped_release unlocked;
+    return cli::run(arguments, *lent);
+  });
+  module.def("align", &align);
+  bind_glm(module);
+}

@@ -1,0 +1,141 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <random>
+#include <system_error>
+
+#include "base/text.h"
+
+namespace expfam {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(std::string_view verb, const fs::path& path) {
+  const std::string cause = std::generic_category().message(errno);
+  refuse("cannot {} {}: {}", verb, file_label(path), cause);
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int id) : id_(id) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (id_ >= 0) ::close(id_);
+  }
+  [[nodiscard]] int id() const { return id_; }
+
+  [[nodiscard]] bool write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(id_, bytes.data(), bytes.size());
+      if (written < 0 && errno != EINTR) return false;
+      if (written > 0) bytes.remove_prefix(written);
+    }
+    return true;
+  }
+
+ private:
+  int id_;
+};
+
+/// A new file beside `path`, which is removed unless it takes that file's place.
+class Draft {
+ public:
+  explicit Draft(const fs::path& path)
+      : path_(path),
+        target_(follow_link(path)),
+        draft_(target_.parent_path() / compose(".expfam-{:08x}", std::random_device()())),
+        file_(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+    if (file_.id() < 0) fail("write", path_);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { ::unlink(draft_.c_str()); }
+
+  void commit(std::string_view bytes) const {
+    struct stat old{};
+    if (::stat(target_.c_str(), &old) == 0) ::fchmod(file_.id(), old.st_mode);
+    if (!file_.write(bytes) || ::fsync(file_.id()) != 0 ||
+        std::rename(draft_.c_str(), target_.c_str()) != 0) {
+      fail("write", path_);
+    }
+  }
+
+ private:
+  static fs::path follow_link(const fs::path& path) {
+    std::error_code error;
+    const fs::path target = fs::canonical(path, error);
+    return error ? path : target;
+  }
+
+  fs::path path_;
+  fs::path target_;
+  fs::path draft_;
+  Descriptor file_;
+};
+
+/// Devices and pipes, such as /dev/stdout, are written to and never replaced.
+bool is_stream(const fs::path& path) {
+  std::error_code error;
+  return fs::is_other(path, error);
+}
+
+}  // namespace
+
+Bytes Bytes::holding(std::string bytes) {
+  const auto owner = std::make_shared<const std::string>(std::move(bytes));
+  return {*owner, owner};
+}
+
+std::string file_label(const fs::path& path) {
+  return path == "-" ? "standard input" : compose("'{}'", printable(path.string()));
+}
+
+Bytes read_file(const fs::path& path) {
+  const Descriptor file(path == "-" ? ::dup(STDIN_FILENO)
+                                    : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status{};
+  if (file.id() < 0 || ::fstat(file.id(), &status) != 0) fail("read", path);
+  if (path != "-" && S_ISREG(status.st_mode) && status.st_size > 0) {
+    const auto size = static_cast<std::size_t>(status.st_size);
+    void* mapped = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.id(), 0);
+    if (mapped == MAP_FAILED) fail("read", path);
+    return {{static_cast<const char*>(mapped), size},
+            std::shared_ptr<void>(mapped, [size](void* start) { ::munmap(start, size); })};
+  }
+  std::string bytes;
+  std::array<char, 1 << 16> block{};
+  while (const ssize_t count = ::read(file.id(), block.data(), block.size())) {
+    if (count < 0 && errno != EINTR) fail("read", path);
+    if (count > 0) bytes.append(block.data(), count);
+  }
+  return Bytes::holding(std::move(bytes));
+}
+
+void check_writable(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error)) refuse("cannot write {}: it is a folder", file_label(path));
+  if (!path.has_filename()) refuse("cannot write {}: it is not a file's name", file_label(path));
+  if (fs::exists(path, error) && ::access(path.c_str(), W_OK) != 0) fail("write", path);
+  if (!is_stream(path)) const Draft trial(path);
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  check_writable(path);
+  if (is_stream(path)) {
+    const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (file.id() < 0 || !file.write(bytes)) fail("write", path);
+  } else {
+    Draft(path).commit(bytes);
+  }
+}
+
+}  // namespace expfam

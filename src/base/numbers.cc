@@ -1,0 +1,105 @@
+#include "expfam/numbers.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "base/buffer.h"
+
+namespace expfam {
+
+void Numbers::append(const Numbers& other) {
+  if (other.empty()) return;
+  if (empty()) pieces_.clear();
+  const std::size_t offset = size();
+  for (Piece piece : other.pieces_) {
+    piece.end += offset;
+    pieces_.push_back(std::move(piece));
+  }
+}
+
+bool Numbers::integral() const {
+  return std::ranges::none_of(pieces_, [](const Piece& piece) {
+    return std::holds_alternative<const double*>(piece.values) ||
+           std::holds_alternative<const float*>(piece.values);
+  });
+}
+
+std::size_t Numbers::piece_of(std::size_t index) const {
+  return std::ranges::upper_bound(pieces_, index, {}, &Piece::end) - pieces_.begin();
+}
+
+std::size_t Numbers::start_of(std::size_t piece) const {
+  return piece == 0 ? 0 : pieces_[piece - 1].end;
+}
+
+template <class Out>
+void Numbers::convert(std::size_t first, std::size_t count, Out* out) const {
+  for (std::size_t k = piece_of(first); count > 0; ++k) {
+    const Piece& piece = pieces_[k];
+    const auto run = static_cast<std::ptrdiff_t>(std::min(count, piece.end - first));
+    const std::ptrdiff_t stride = piece.stride;
+    std::visit(
+        [&](const auto* values) {
+          const auto* __restrict in = values + (std::ptrdiff_t(first - start_of(k)) * stride);
+          Out* __restrict to = out;
+          if (stride == 1) {  // apart, so that the compiler vectorises it
+            for (std::ptrdiff_t i = 0; i < run; ++i) to[i] = static_cast<Out>(+in[i]);
+          } else {
+            for (std::ptrdiff_t i = 0; i < run; ++i) to[i] = static_cast<Out>(+in[i * stride]);
+          }
+        },
+        piece.values);
+    first += run;
+    count -= run;
+    out += run;
+  }
+}
+
+void Numbers::copy(std::size_t first, std::size_t count, double* out) const {
+  convert(first, count, out);
+}
+
+void Numbers::copy(std::size_t first, std::size_t count, std::int32_t* out) const {
+  convert(first, count, out);
+}
+
+double Numbers::operator[](std::size_t index) const {
+  double value = 0;
+  convert(index, 1, &value);
+  return value;
+}
+
+const double* Numbers::view(std::size_t first, std::size_t count, double* scratch) const {
+  if (count == 0) return scratch;
+  const std::size_t k = piece_of(first);
+  const Piece& piece = pieces_[k];
+  const auto* const* values = std::get_if<const double*>(&piece.values);
+  if (values != nullptr && piece.stride == 1 && first + count <= piece.end) {
+    return *values + (first - start_of(k));
+  }
+  convert(first, count, scratch);
+  return scratch;
+}
+
+Numbers Numbers::take(std::span<const std::size_t> indices) const {
+  Numbers result;
+  while (!indices.empty()) {
+    const std::size_t k = piece_of(indices.front());
+    const Piece& piece = pieces_[k];
+    const std::size_t start = start_of(k);
+    const std::size_t run = std::ranges::lower_bound(indices, piece.end) - indices.begin();
+    std::visit(
+        [&]<class T>(const T* values) {
+          Buffer<T> taken(run);
+          for (std::size_t i = 0; i < run; ++i) {
+            taken[i] = values[std::ptrdiff_t(indices[i] - start) * piece.stride];
+          }
+          result.append(std::move(taken));
+        },
+        piece.values);
+    indices = indices.subspan(run);
+  }
+  return result;
+}
+
+}  // namespace expfam

@@ -1,0 +1,56 @@
+#pragma once
+
+// From a table and a formula to the rows of a model.
+
+#include <string>
+#include <vector>
+
+#include "design/encoding.h"
+#include "design/sheet.h"
+#include "expfam/data.h"
+#include "expfam/unseen.h"
+
+namespace expfam {
+
+/// Each is empty if not given.
+struct FrameOptions {
+  std::string where;
+  std::string weights;
+  std::string frequency;
+};
+
+/// The rows that have all that a model needs.
+struct Frame {
+  KeptRows rows;
+  DesignMatrix design;
+  Numbers offset;
+  std::vector<Warning> warnings;
+};
+
+struct TrainingFrame : Frame {
+  Encoding encoding;
+  /// If text, it has only the levels that occur, in order.
+  Value response;
+  Numbers weights;
+  Numbers frequency;
+  /// For missing values.
+  std::size_t dropped = 0;
+};
+
+/// Rows that `where` rejects, and rows with no weight, frequency or trials, are as good as absent.
+TrainingFrame training_frame(const Data& data, std::string formula, const FrameOptions& options,
+                             const Control& control);
+
+Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen,
+                       const Control& control);
+
+Warning rows_dropped(std::size_t rows, const MissingCounts& counts);
+Warning rows_unpredicted(std::size_t rows, const MissingCounts& counts);
+
+/// "error", "missing" or "reference".
+Unseen unseen_named(const std::string& name);
+
+/// Refuses a negative weight, or a frequency that is not a whole number. `name` is the column's.
+void check_weight(double weight, bool is_frequency, std::string_view name, std::size_t row);
+
+}  // namespace expfam

@@ -1,0 +1,21 @@
+#pragma once
+
+// The limits on a model's size. docs/limits.md lists them.
+
+#include <cstddef>
+
+namespace expfam {
+
+inline constexpr std::size_t kMaxFormulaBytes = 1'000'000;
+inline constexpr std::size_t kMaxNesting = 200;
+inline constexpr std::size_t kMaxTerms = 15'000;
+/// Of a polynomial or a spline.
+inline constexpr std::size_t kMaxDegree = 50;
+inline constexpr std::size_t kMaxBasisColumns = 1000;
+inline constexpr std::size_t kMaxColumns = 1'000'000;
+/// Columns outside the largest factor. They cost memory as their square and time as their cube.
+inline constexpr std::size_t kMaxDenseColumns = 12'000;
+/// The largest factor's levels times the other columns.
+inline constexpr std::size_t kMaxCrossElements = 150'000'000;
+
+}  // namespace expfam

@@ -1,0 +1,117 @@
+#include "linalg/products.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "linalg/products.cc"
+#include <hwy/foreach_target.h>
+
+#include "simd/vec-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace expfam::HWY_NAMESPACE {
+namespace {
+
+// Both products, in both memory orders, are one of two loops over several lines (rows or columns)
+// at a time: each line's dot product with a vector, or a combination of the lines.
+
+constexpr std::size_t kLinesAtOnce = 4;
+
+template <std::size_t kLines, class LineAt>
+HWY_INLINE void add_dots(LineAt line_at, std::size_t first, std::size_t length, const double* v,
+                         double* out) {
+  std::array<const double*, kLines> lines{};
+  std::array<Vec, kLines> sums{};
+  for (std::size_t k = 0; k < kLines; ++k) lines[k] = line_at(first + k);
+  for_lanes(length, [&](Lanes at) HWY_ATTR {
+    const Vec factor = at(v);
+    for (std::size_t k = 0; k < kLines; ++k) sums[k] = mul_add(at(lines[k]), factor, sums[k]);
+  });
+  for (std::size_t k = 0; k < kLines; ++k) out[first + k] += lane_sum(sums[k]);
+}
+
+template <std::size_t kLines, class LineAt>
+HWY_INLINE void add_lines(LineAt line_at, std::size_t first, std::size_t length, const double* v,
+                          double* out) {
+  std::array<const double*, kLines> lines{};
+  std::array<Vec, kLines> factors{};
+  for (std::size_t k = 0; k < kLines; ++k) {
+    lines[k] = line_at(first + k);
+    factors[k] = v[first + k];
+  }
+  for_lanes(length, [&](Lanes at) HWY_ATTR {
+    Vec sum = at(out);
+    for (std::size_t k = 0; k < kLines; ++k) sum = mul_add(at(lines[k]), factors[k], sum);
+    at.put(out, sum);
+  });
+}
+
+template <class LineAt>
+HWY_INLINE void add_all_dots(LineAt line_at, std::size_t lines, std::size_t length, const double* v,
+                             double* out) {
+  std::size_t k = 0;
+  for (; k + kLinesAtOnce <= lines; k += kLinesAtOnce) {
+    add_dots<kLinesAtOnce>(line_at, k, length, v, out);
+  }
+  for (; k < lines; ++k) add_dots<1>(line_at, k, length, v, out);
+}
+
+template <class LineAt>
+HWY_INLINE void add_all_lines(LineAt line_at, std::size_t lines, std::size_t length,
+                              const double* v, double* out) {
+  std::size_t k = 0;
+  for (; k + kLinesAtOnce <= lines; k += kLinesAtOnce) {
+    add_lines<kLinesAtOnce>(line_at, k, length, v, out);
+  }
+  for (; k < lines; ++k) add_lines<1>(line_at, k, length, v, out);
+}
+
+struct RowAt {
+  const DenseRows& x;
+  const double* operator()(std::size_t i) const { return x.block + (i * x.block_stride); }
+};
+
+struct ColumnAt {
+  const DenseRows& x;
+  const double* operator()(std::size_t j) const { return x.columns[j]; }
+};
+
+HWY_FLATTEN void product(const DenseRows& x, const double* v, double* out) {
+  if (x.block_width > 0) add_all_dots(RowAt{x}, x.count, x.block_width, v, out);
+  add_all_lines(ColumnAt{x}, x.columns.size(), x.count, v + x.block_width, out);
+}
+
+HWY_FLATTEN void transposed_product(const DenseRows& x, const double* v, double* out) {
+  if (x.block_width > 0) add_all_lines(RowAt{x}, x.count, x.block_width, v, out);
+  add_all_dots(ColumnAt{x}, x.columns.size(), x.count, v, out + x.block_width);
+}
+
+}  // namespace
+}  // namespace expfam::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace expfam {
+
+HWY_EXPORT(product);
+HWY_EXPORT(transposed_product);
+
+void add_product(const DenseRows& x, const double* v, double* out) {
+  HWY_DYNAMIC_DISPATCH(product)(x, v, out);
+}
+
+void add_transposed_product(const DenseRows& x, const double* v, double* out) {
+  HWY_DYNAMIC_DISPATCH(transposed_product)(x, v, out);
+}
+
+double dot(std::span<const double> a, const double* b) {
+  double sum = 0;
+  add_product({.count = 1, .block = a.data(), .block_width = a.size()}, b, &sum);
+  return sum;
+}
+
+void add_scaled(double scale, std::span<const double> from, double* to) {
+  add_transposed_product({.count = 1, .block = from.data(), .block_width = from.size()}, &scale,
+                         to);
+}
+
+}  // namespace expfam
+#endif

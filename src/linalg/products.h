@@ -1,0 +1,32 @@
+#pragma once
+
+// Products of a tile of rows with a vector.
+
+#include <cstddef>
+#include <span>
+
+namespace expfam {
+
+/// Some rows of a dense matrix, viewed in place: a row-major block, then separate columns.
+struct DenseRows {
+  std::size_t count = 0;
+  const double* block = nullptr;
+  std::size_t block_width = 0;
+  std::size_t block_stride = 0;
+  std::span<const double* const> columns;
+
+  [[nodiscard]] std::size_t width() const { return block_width + columns.size(); }
+};
+
+/// out += X v.
+void add_product(const DenseRows& x, const double* v, double* out);
+
+/// out += X' v.
+void add_transposed_product(const DenseRows& x, const double* v, double* out);
+
+double dot(std::span<const double> a, const double* b);
+
+/// to += scale * from.
+void add_scaled(double scale, std::span<const double> from, double* to);
+
+}  // namespace expfam

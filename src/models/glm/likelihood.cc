@@ -1,0 +1,150 @@
+#include "models/glm/likelihood.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "design/layout.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "models/glm/likelihood.cc"
+#include <hwy/foreach_target.h>
+
+#include "simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace expfam::HWY_NAMESPACE {
+namespace {
+
+using Array = std::array<double, kMostTileRows>;
+
+/// What the link and the family say about a tile.
+struct alignas(64) Parts {
+  Array mean;
+  Array complement;
+  Array slope;
+  Array shortfall;
+  Array deviance;
+  Array variance;
+};
+
+HWY_FLATTEN void combine(const Parts& parts, const LikelihoodTile& tile, RowTotals& totals) {
+  const double* response = tile.response;
+  const double* weights = tile.weights;
+  const double* eta = tile.predictors[0];
+  double* scores = tile.scores[0];
+  double* curvatures = tile.curvatures[0];
+  Vec deviance = 0.0;
+  Vec pearson = 0.0;
+  Vec information = 0.0;
+  Vec squares = 0.0;
+  for_lanes(tile.count, [&](Lanes at) HWY_ATTR {
+    const Vec y = at(response);
+    const Vec weight = at(weights);
+    const Mask counts = weight > 0.0;
+    const Vec mean = at(parts.mean.data());
+    const Vec complement = at(parts.complement.data());
+    const Vec slope = at(parts.slope.data());
+    const Vec residual = select(y == 1.0, complement, y - mean);
+    const Vec precision = weight / at(parts.variance.data());
+    const Vec pull = precision * residual;
+    const Vec curvature = only(counts, precision * slope * slope);
+    at.put(scores, only(counts, pull * slope));
+    at.put(curvatures, curvature);
+
+    Vec row_deviance = weight * at(parts.deviance.data());
+    if (const Vec shortfall = at(parts.shortfall.data()); HWY_UNLIKELY(any(shortfall > 0.0))) {
+      // So near an edge, the deviance is linear in the logarithm of the distance to it.
+      row_deviance += only(shortfall > 0.0, 2.0 * shortfall * abs(pull * min(mean, complement)));
+    }
+    deviance += only(counts, row_deviance);
+    pearson += only(counts, pull * residual);
+    information += curvature;
+    squares = mul_add(curvature, square(at(eta)), squares);
+  });
+  totals.add({lane_sum(deviance), lane_sum(pearson), 0, lane_sum(information), lane_sum(squares)});
+}
+
+HWY_FLATTEN void measure_clearance(Interval etas, const LikelihoodTile& tile, RowTotals& totals) {
+  Vec least = kInfinity;
+  for_lanes(tile.count, [&](Lanes at) HWY_ATTR {
+    const Vec eta = at(tile.predictors[0]);
+    least = min(least,
+                select(at(tile.weights) > 0.0, min(eta - etas.lower, etas.upper - eta), kInfinity));
+  });
+  totals.clearance = std::min(totals.clearance, lane_min(least));
+  if (!(totals.clearance > 0)) totals.deviance = kInfinity;
+}
+
+HWY_FLATTEN void observe(const Regression& regression, const Parts& parts,
+                         const LikelihoodTile& tile) {
+  Array bend;            // NOLINT(cppcoreguidelines-pro-type-member-init)
+  Array variance_slope;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  regression.link->bend(tile.predictors[0], parts.mean.data(), {bend.data(), tile.count});
+  regression.family->variance_slope({parts.mean.data(), parts.complement.data()},
+                                    {variance_slope.data(), tile.count});
+  fill({tile.curvatures[0], tile.count}, [&](Lanes at) HWY_ATTR {
+    const Vec change = at(bend.data()) - (at(parts.slope.data()) * at(variance_slope.data()) /
+                                          at(parts.variance.data()));
+    return only(at(tile.weights) > 0.0,
+                max(at(tile.curvatures[0]) - (at(tile.scores[0]) * change), 0.0));
+  });
+}
+
+HWY_FLATTEN void add_barrier(const Regression& regression, const LikelihoodTile& tile,
+                             RowTotals& totals) {
+  Vec sum = 0.0;
+  for_lanes(tile.count, [&](Lanes at) HWY_ATTR {
+    const Vec y = at(tile.response);
+    const Vec edge = select(y <= regression.means.lower, regression.at_lower,
+                            select(y >= regression.means.upper, regression.at_upper, kInfinity));
+    const Mask held = (abs(edge) < kInfinity) & (at(tile.weights) > 0.0);
+    const Vec gap = select(held, at(tile.predictors[0]) - edge, 1.0);
+    const Vec weight = only(held, tile.barrier * at(tile.weights));
+    sum += weight * log(abs(gap));
+    at.put(tile.scores[0], at(tile.scores[0]) + (weight / gap));
+    at.put(tile.curvatures[0], at(tile.curvatures[0]) + (weight / square(gap)));
+  });
+  totals.barrier -= lane_sum(sum);
+}
+
+void evaluate_glm(const Regression& regression, const LikelihoodTile& tile, RowTotals& totals) {
+  Parts parts;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const Family::Means means{parts.mean.data(), parts.complement.data()};
+  regression.link->invert(
+      {tile.predictors[0], tile.count},
+      {parts.mean.data(), parts.complement.data(), parts.slope.data(), parts.shortfall.data()});
+  regression.family->unit_deviance(tile.response, means, {parts.deviance.data(), tile.count});
+  regression.family->variance(means, {parts.variance.data(), tile.count});
+  combine(parts, tile, totals);
+  if (std::isfinite(regression.etas.lower) || std::isfinite(regression.etas.upper)) {
+    measure_clearance(regression.etas, tile, totals);
+  }
+  if (tile.information == Information::kObserved) observe(regression, parts, tile);
+  if (tile.barrier > 0) add_barrier(regression, tile, totals);
+}
+
+}  // namespace
+}  // namespace expfam::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace expfam {
+
+HWY_EXPORT(evaluate_glm);
+
+void RowTotals::add(const RowTotals& other) {
+  deviance += other.deviance;
+  pearson += other.pearson;
+  barrier += other.barrier;
+  information += other.information;
+  weighted_squares += other.weighted_squares;
+  clearance = std::min(clearance, other.clearance);
+}
+
+void GlmLikelihood::evaluate(const LikelihoodTile& tile, RowTotals& totals) const {
+  HWY_DYNAMIC_DISPATCH(evaluate_glm)(regression_, tile, totals);
+}
+
+}  // namespace expfam
+#endif

@@ -1,0 +1,71 @@
+// What a fitted model says about its coefficients.
+
+#include "models/glm/model.h"
+
+#include <cmath>
+
+#include "base/text.h"
+#include "design/limits.h"
+#include "families/reference.h"
+#include "linalg/products.h"
+
+namespace expfam {
+
+Encoding encoding_of(const ArrayShape& arrays) {
+  std::string formula = arrays.intercept ? "y ~ 1" : "y ~ 0";
+  std::map<std::string, ColumnKind> inputs;
+  for (std::size_t j = 1; j <= arrays.width; ++j) {
+    formula += compose(" + x{}", j);
+    inputs[compose("x{}", j)] = ColumnKind::kNumber;
+  }
+  if (arrays.has_offset) {
+    formula += " + offset(offset)";
+    inputs["offset"] = ColumnKind::kNumber;
+  }
+  return {parse_formula(formula, {}), std::move(inputs), {}, std::vector<Shape>(arrays.width)};
+}
+
+std::vector<std::string> term_names(const Model::State& state) {
+  return column_names(state.encoding ? *state.encoding : encoding_of(state.arrays.value()));
+}
+
+std::vector<std::string> Model::terms() const { return term_names(*state_); }
+
+std::vector<double> Model::covariance() const {
+  const RootForm& form = state_->covariance;
+  const std::vector<double>& estimate = state_->summary.estimate;
+  const std::size_t size = estimate.size();
+  if (size > 2 * kMaxDenseColumns) {
+    refuse("the covariance of {} coefficients is too large to form; the limit is {}", size,
+           2 * kMaxDenseColumns);
+  }
+  std::vector<double> matrix(size * size);
+  for (std::size_t i = 0; i < size; ++i) {
+    double* row = matrix.data() + (i * size);
+    add_product({i + 1, form.root[0], form.root.columns(), form.root.stride()}, form.root[i], row);
+    row[i] += form.diagonal[i] * form.diagonal[i];
+    for (std::size_t j = 0; j <= i; ++j) {
+      if (!std::isfinite(estimate[i]) || !std::isfinite(estimate[j])) row[j] = kNaN;
+      matrix[(j * size) + i] = row[j];
+    }
+  }
+  return matrix;
+}
+
+Fit::Fit(Model fitted) : FitSummary(fitted.state().summary), model(std::move(fitted)) {}
+
+std::vector<Coefficient> Fit::coefficients() const {
+  const Reference reference(model.state().degrees_of_freedom);
+  const double reach = reference.quantile(0.975);
+  std::vector<Coefficient> table;
+  for (std::string& term : model.terms()) {
+    const double value = estimate[table.size()];
+    const double error = std_error[table.size()];
+    table.push_back({std::move(term), value, error, value / error,
+                     reference.two_sided(value / error), value - (reach * error),
+                     value + (reach * error)});
+  }
+  return table;
+}
+
+}  // namespace expfam

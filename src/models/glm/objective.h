@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "models/glm/rows.h"
+#include "solve/newton.h"
+
+namespace expfam {
+
+/// Half the deviance, as a function of the coefficients of `request.basis`.
+class GlmObjective final : public Objective {
+ public:
+  GlmObjective(RowSource& rows, const Regression& regression, const ResponseSums& response,
+               const Control& control);
+
+  double evaluate(std::span<const double> point, bool with_curvature,
+                  std::span<double> gradient) override;
+  bool factorise() override;
+  void solve(std::span<double> v) const override;
+  Verdict judge(std::span<const double> step, double decrement) override;
+
+  /// Starts from the curvature that `sample` found on fewer rows, and from its basis.
+  void borrow_curvature(GlmObjective& sample);
+
+  [[nodiscard]] const PassSums& sums() const { return sums_; }
+  [[nodiscard]] const Cholesky& cholesky() const { return cholesky_; }
+  /// The size of a change in the linear predictor that matters, away from any edge.
+  [[nodiscard]] double predictor_scale() const;
+
+  PassRequest request;
+  std::vector<char> omitted;
+  /// For a start only: stop within the sampling error, and pull thin columns a little towards 0, so
+  /// that levels which a subsample lacks or separates do no harm.
+  bool rough = false;
+  /// A fit is drifting if it still moves when a step promises less than this many rows' deviance.
+  double suspicion = 0;
+
+ private:
+  [[nodiscard]] double dispersion() const;
+
+  RowSource& rows_;
+  const Regression& regression_;
+  const ResponseSums& response_;
+  const Control& control_;
+  PassSums sums_;
+  Cholesky cholesky_;
+  /// The rows' total information when the curvature was borrowed, else 0.
+  double borrowed_information_ = 0;
+  double row_deviance_ = 0;
+  std::vector<double> ridge_;
+  bool was_at_floor_ = false;
+};
+
+}  // namespace expfam

@@ -1,0 +1,194 @@
+#include "models/glm/observations.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <vector>
+
+#include "base/buffer.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "models/glm/observations.cc"
+#include <hwy/foreach_target.h>
+
+#include "simd/vec-inl.h"
+
+// NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): blocks are scratch space
+HWY_BEFORE_NAMESPACE();
+namespace expfam::HWY_NAMESPACE {
+namespace {
+
+constexpr Block filled(double value) {
+  Block block{};
+  block.fill(value);
+  return block;
+}
+
+constexpr Block kOnes = filled(1);
+
+/// The product of those of `columns` that are not empty.
+const double* product_of(std::initializer_list<const Numbers*> columns, std::size_t first,
+                         std::size_t count, Block& scratch) {
+  const double* result = kOnes.data();
+  for (const Numbers* column : columns) {
+    if (column->empty()) continue;
+    if (result == kOnes.data()) {
+      result = column->view(first, count, scratch.data());
+      continue;
+    }
+    Block other;
+    const double* factor = column->view(first, count, other.data());
+    fill({scratch.data(), count}, [=](Lanes at) HWY_ATTR { return at(result) * at(factor); });
+    result = scratch.data();
+  }
+  return result;
+}
+
+const double* weights_of(const Observations& rows, std::size_t first, std::size_t count,
+                         Block& scratch) {
+  return product_of({&rows.weights, &rows.frequency, &rows.trials}, first, count, scratch);
+}
+
+/// A row's weight is split as R splits it: into a precision, which enters its density, and a
+/// multiplicity, which multiplies its log-density.
+struct Split {
+  const double* precision;
+  const double* multiplicity;
+};
+
+Split split_weights(const Observations& rows, const FamilyFacts& facts, std::size_t first,
+                    std::size_t count, std::array<Block, 2>& scratch) {
+  if (rows.trials.empty() && facts.weight_is_precision) {
+    return {product_of({&rows.weights}, first, count, scratch[0]),
+            product_of({&rows.frequency}, first, count, scratch[1])};
+  }
+  return {product_of({&rows.trials}, first, count, scratch[0]),
+          product_of({&rows.weights, &rows.frequency}, first, count, scratch[1])};
+}
+
+/// A proportion printed with a few digits, times its trials, is this near to a whole number (as R).
+Mask is_fractional(Vec count) { return abs(count - round(count)) > 1e-3; }
+
+HWY_FLATTEN void add_response(const Observations& rows, const FamilyFacts& facts, std::size_t first,
+                              std::size_t count, ResponseSums& sums) {
+  std::array<Block, 2> split_scratch;
+  std::array<Block, 3> scratch;
+  const Split split = split_weights(rows, facts, first, count, split_scratch);
+  const double* response = rows.response.view(first, count, scratch[0].data());
+  const double* frequency = product_of({&rows.frequency}, first, count, scratch[1]);
+  const double* offset = product_of({&rows.offset}, first, count, scratch[2]);
+  const bool proportions = facts.support == FamilyFacts::Support::kProportions;
+  std::array<Vec, 6> totals{};
+  Vec lowest = sums.range.lower;
+  Vec highest = sums.range.upper;
+  Vec fractions = 0.0;
+  for_lanes(count, [&](Lanes at) HWY_ATTR {
+    const Vec y = at(response);
+    const Vec precision = at(split.precision);
+    const Vec weight = precision * at(split.multiplicity);
+    const Mask counts = weight > 0.0;
+    totals[0] += only(counts, at(frequency));
+    totals[1] += only(counts, at(split.multiplicity));
+    totals[2] += weight;
+    totals[3] += weight * y;
+    totals[4] += weight * abs(y);
+    totals[5] += weight * at(offset);
+    lowest = min(lowest, select(counts, y, kInfinity));
+    highest = max(highest, select(counts, y, -kInfinity));
+    const Mask fraction =
+        proportions
+            ? (y > 0.0) & (y < 1.0) & (is_fractional(y * precision) | is_fractional(precision))
+            : is_fractional(y);
+    fractions += only(fraction, weight);
+  });
+  sums.observations += lane_sum(totals[0]);
+  sums.multiplicity += lane_sum(totals[1]);
+  sums.weight += lane_sum(totals[2]);
+  sums.weighted_response += lane_sum(totals[3]);
+  sums.weighted_size += lane_sum(totals[4]);
+  sums.weighted_offset += rows.offset.empty() ? 0 : lane_sum(totals[5]);
+  sums.range = {lane_min(lowest), lane_max(highest)};
+  sums.fractional |= facts.support != FamilyFacts::Support::kContinuous && lane_sum(fractions) > 0;
+}
+
+HWY_FLATTEN void add_density(const Observations& rows, const Family& family,
+                             const DensityRequest& request, std::size_t first, std::size_t count,
+                             DensitySums& sums) {
+  std::array<Block, 2> split_scratch;
+  Block scratch;
+  Block input;
+  Block complement;
+  Block saturated;
+  Block deviance;
+  const Split split = split_weights(rows, family.facts(), first, count, split_scratch);
+  const double* response = rows.response.view(first, count, scratch.data());
+  fill({input.data(), count},
+       [&](Lanes at) HWY_ATTR { return at(split.precision) * (1 / request.dispersion); });
+  family.saturated_log_density(response, input.data(), {saturated.data(), count});
+  std::fill_n(input.begin(), count, request.common_mean);
+  std::fill_n(complement.begin(), count, 1 - request.common_mean);
+  family.unit_deviance(response, {input.data(), complement.data()}, {deviance.data(), count});
+  std::array<Vec, 2> totals{};
+  for_lanes(count, [&](Lanes at) HWY_ATTR {
+    const Vec weight = at(split.precision) * at(split.multiplicity);
+    totals[0] += only(weight > 0.0, at(split.multiplicity) * at(saturated.data()));
+    totals[1] += only(weight > 0.0, weight * at(deviance.data()));
+  });
+  sums.saturated += lane_sum(totals[0]);
+  sums.common_deviance += lane_sum(totals[1]);
+}
+
+}  // namespace
+}  // namespace expfam::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+// NOLINTEND(cppcoreguidelines-pro-type-member-init)
+
+#if HWY_ONCE
+namespace expfam {
+
+HWY_EXPORT(weights_of);
+HWY_EXPORT(add_response);
+HWY_EXPORT(add_density);
+
+const double* total_weights(const Observations& rows, std::size_t first, std::size_t count,
+                            Block& scratch) {
+  return HWY_DYNAMIC_DISPATCH(weights_of)(rows, first, count, scratch);
+}
+
+ResponseSums sum_response(const Observations& rows, const FamilyFacts& facts,
+                          const Control& control) {
+  std::vector<ResponseSums> chunks(divide_up(rows.response.size(), kChunkRows));
+  for_each_block(control, rows.response.size(), [&](std::size_t first, std::size_t count) {
+    HWY_DYNAMIC_DISPATCH(add_response)(rows, facts, first, count, chunks[first / kChunkRows]);
+  });
+  ResponseSums sums{.rows = double(rows.response.size())};
+  for (const ResponseSums& chunk : chunks) {
+    sums.observations += chunk.observations;
+    sums.multiplicity += chunk.multiplicity;
+    sums.weight += chunk.weight;
+    sums.weighted_response += chunk.weighted_response;
+    sums.weighted_size += chunk.weighted_size;
+    sums.weighted_offset += chunk.weighted_offset;
+    sums.range = {std::min(sums.range.lower, chunk.range.lower),
+                  std::max(sums.range.upper, chunk.range.upper)};
+    sums.fractional |= chunk.fractional;
+  }
+  return sums;
+}
+
+DensitySums sum_density(const Observations& rows, const Family& family,
+                        const DensityRequest& request, const Control& control) {
+  std::vector<DensitySums> chunks(divide_up(rows.response.size(), kChunkRows));
+  for_each_block(control, rows.response.size(), [&](std::size_t first, std::size_t count) {
+    HWY_DYNAMIC_DISPATCH(add_density)(rows, family, request, first, count,
+                                      chunks[first / kChunkRows]);
+  });
+  DensitySums sums;
+  for (const DensitySums& chunk : chunks) {
+    sums.saturated += chunk.saturated;
+    sums.common_deviance += chunk.common_deviance;
+  }
+  return sums;
+}
+
+}  // namespace expfam
+#endif

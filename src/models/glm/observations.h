@@ -1,0 +1,35 @@
+#pragma once
+
+// The columns of a regression besides its design, and sums that need only those.
+
+#include <array>
+#include <cstddef>
+
+#include "base/parallel.h"
+#include "expfam/numbers.h"
+#include "models/glm/rows.h"
+
+namespace expfam {
+
+/// All but the response may be empty.
+struct Observations {
+  Numbers response;
+  Numbers trials;
+  Numbers weights;
+  Numbers frequency;
+  Numbers offset;
+};
+
+using Block = std::array<double, kBlockRows>;
+
+/// Prior weights times frequencies times trials, for at most a block of rows.
+const double* total_weights(const Observations& rows, std::size_t first, std::size_t count,
+                            Block& scratch);
+
+ResponseSums sum_response(const Observations& rows, const FamilyFacts& facts,
+                          const Control& control);
+
+DensitySums sum_density(const Observations& rows, const Family& family,
+                        const DensityRequest& request, const Control& control);
+
+}  // namespace expfam

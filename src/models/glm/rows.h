@@ -1,0 +1,139 @@
+#pragma once
+
+// A model sees its rows only by asking a source for sums over them. Requests and sums are plain
+// values, so a source may hold the rows in memory, stream them, or ask other machines.
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "design/basis.h"
+#include "linalg/cholesky.h"
+#include "models/glm/likelihood.h"
+
+namespace expfam {
+
+/// Rows to leave out because they seem to be separated: those whose response is at an edge, and
+/// whose linear predictor one of the pushes moves towards that edge by more than its threshold.
+struct SetAside {
+  struct Push {
+    std::vector<double> direction;  ///< in the design's own columns
+    double threshold;
+  };
+
+  /// Responses strictly between these are at no edge.
+  Interval responses;
+  /// The way, -1 or 1, that the linear predictor runs off to reach each edge; 0 if it need not.
+  int lower_way = 0;
+  int upper_way = 0;
+  std::vector<Push> pushes;
+
+  [[nodiscard]] int way(double response) const {
+    if (response <= responses.lower) return lower_way;
+    return response >= responses.upper ? upper_way : 0;
+  }
+};
+
+struct PassRequest {
+  Basis basis;
+  /// Those of the basis, for each linear predictor in turn; then the ancillary parameters.
+  std::vector<double> parameters;
+  /// The first linear predictor is X b + offset_scale * offset + shift.
+  double offset_scale = 1;
+  double shift = 0;
+  Information information = Information::kNone;
+  double barrier = 0;
+  SetAside set_aside;
+};
+
+/// The parts for the information keep their old values when it is not requested.
+struct PassSums {
+  RowTotals totals;
+  /// In the order of the parameters.
+  std::vector<double> score;
+  /// X'WX for each pair of linear predictors: (0, 0), (1, 0), (1, 1), ...
+  std::vector<BlockGram> information;
+  /// For each ancillary parameter, its information with all parameters up to itself.
+  std::vector<std::vector<double>> ancillary_information;
+  /// Each column's largest |x|.
+  std::vector<double> magnitudes;
+};
+
+/// Weights here are prior weights times frequencies times trials.
+struct ResponseSums {
+  double rows = 0;
+  /// Rows of positive weight, each counted by its frequency.
+  double observations = 0;
+  /// The same, by what multiplies a row's log-density.
+  double multiplicity = 0;
+  double weight = 0;
+  double weighted_response = 0;
+  double weighted_size = 0;
+  double weighted_offset = 0;
+  Interval range{kInfinity, -kInfinity};
+  /// Whether a count, or a number of successes or trials, is not whole.
+  bool fractional = false;
+};
+
+struct DensityRequest {
+  double dispersion;
+  double common_mean;
+};
+
+struct DensitySums {
+  /// The log-likelihood if every mean were its response.
+  double saturated = 0;
+  /// The deviance if every mean were the common one.
+  double common_deviance = 0;
+};
+
+/// Asks for the rows set aside, each signed by its way and projected on `coordinates`.
+struct ExtremesRequest {
+  SetAside set_aside;
+  std::vector<SparseVector> coordinates;
+  /// The rows wanted are those with the least product with this, once scaled to length 1.
+  std::vector<double> direction;
+  std::size_t limit;
+};
+
+struct Extremes {
+  /// Distinct, of length 1, the least product first.
+  std::vector<SparseVector> rows;
+  /// The least product of any row beyond the limit.
+  double next_product = kInfinity;
+  /// How many rows are set aside, and how many of them project to zero.
+  std::size_t count = 0;
+  std::size_t unmoved = 0;
+};
+
+struct SourceShape {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  /// If so, it is column 0.
+  bool intercept = false;
+  bool has_offset = false;
+  /// The columns that few rows may touch: those of factors, and sparse ones.
+  std::vector<char> thin;
+  /// Rough processor cycles for a pass without the information, and for one with it, factorised.
+  double gradient_cost = 0;
+  double information_cost = 0;
+};
+
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+
+  [[nodiscard]] virtual const SourceShape& shape() const = 0;
+
+  virtual void sum(const PassRequest& request, PassSums& sums) = 0;
+  virtual ResponseSums sum_response() = 0;
+  virtual DensitySums sum_density(const DensityRequest& request) = 0;
+  virtual Extremes find_extremes(const ExtremesRequest& request) = 0;
+
+  /// About one in `every` of the rows, from all parts of the data. It must not outlive this source.
+  [[nodiscard]] virtual std::unique_ptr<RowSource> subsample(std::size_t every) const = 0;
+  /// The same rows with only the intercept, if any, for a design.
+  [[nodiscard]] virtual std::unique_ptr<RowSource> without_predictors() const = 0;
+};
+
+}  // namespace expfam

@@ -1,0 +1,101 @@
+#include "report/text.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace expfam {
+namespace {
+
+std::string text_of(const Json& value) { return printable(value.get<std::string>()); }
+
+std::string p_value(const Json& value) {
+  const double p = read_number(value);
+  if (p < 1e-300) return "<1e-300";
+  return p < 1e-4 ? compose("{:.1e}", p) : brief(value, 3);
+}
+
+std::string heading(const Json& fit) {
+  std::string text = fit["formula"].is_null() ? "" : text_of(fit["formula"]) + "\n";
+  text += compose("{} family, {} link; {} {}", text_of(fit["family"]), text_of(fit["link"]),
+                  fit["n"].dump(), fit["n"] == 1 ? "row" : "rows");
+  if (fit["n_dropped"] != 0) text += compose(" ({} dropped)", fit["n_dropped"].dump());
+  if (!fit["event"].is_null())
+    text += compose("; the event is {}", quote(fit["event"].get<std::string>()));
+  return text + "\n";
+}
+
+std::string coefficient_table(const Json& fit) {
+  std::vector<std::vector<std::string>> rows{
+      {"", "estimate", "std. error", fit["statistic"], "p", "2.5%", "97.5%"}};
+  for (const Json& row : fit["coefficients"]) {
+    const double statistic = read_number(row["statistic"]);
+    rows.push_back(
+        {text_of(row["term"]), brief(row["estimate"], 5), brief(row["std_error"], 4),
+         std::abs(statistic) < 1e5 ? compose("{:.2f}", statistic) : brief(row["statistic"], 3),
+         p_value(row["p_value"]), brief(row["conf_low"], 4), brief(row["conf_high"], 4)});
+  }
+  return align(rows);
+}
+
+std::string footing(const Json& fit) {
+  std::string text;
+  for (const auto& [factor, level] : fit["reference_levels"].items()) {
+    text += compose("{}{}[{}]", text.empty() ? "Reference levels: " : ", ", printable(factor),
+                    text_of(level));
+  }
+  if (!text.empty()) text += "\n";
+  text += compose("Deviance {} on {} degrees of freedom; null deviance {} on {}\nDispersion {}",
+                  brief(fit["deviance"], 6), fit["df_residual"].dump(),
+                  brief(fit["null_deviance"], 6), fit["df_null"].dump(),
+                  fit["statistic"] == "z" ? "1 (fixed)" : brief(fit["dispersion"], 6));
+  if (!fit["aic"].is_null()) {
+    text += compose("; log-likelihood {}; AIC {}; BIC {}", brief(fit["log_likelihood"], 6),
+                    brief(fit["aic"], 6), brief(fit["bic"], 6));
+  }
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string align(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const std::vector<std::string>& row : rows) {
+    for (std::size_t k = 0; k < row.size(); ++k)
+      widths[k] = std::max(widths[k], display_width(row[k]));
+  }
+  std::string text;
+  for (const std::vector<std::string>& row : rows) {
+    text += compose("{:<{}}", row[0], widths[0]);
+    for (std::size_t k = 1; k < row.size(); ++k) text += compose("  {:>{}}", row[k], widths[k]);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string brief(const Json& number, int digits) {
+  const double value = read_number(number);
+  if (std::isnan(value)) return "NA";
+  const double size = std::abs(value);
+  if (size < 1e12 && size >= std::pow(10.0, digits - 1) - 0.5) return compose("{:.0f}", value);
+  return value == 0 ? "0" : compose("{:#.{}g}", value, digits);
+}
+
+std::string fit_text(const Json& fit) {
+  std::string text = compose("{}\n{}\n{}", heading(fit), coefficient_table(fit), footing(fit));
+  if (fit.contains("covariance")) {
+    std::vector<std::vector<std::string>> rows{{"Covariance"}};
+    for (const Json& row : fit["covariance"]) {
+      rows[0].push_back(text_of(fit["coefficients"][rows.size() - 1]["term"]));
+      rows.push_back({rows[0].back()});
+      for (const Json& value : row) rows.back().push_back(brief(value, 4));
+    }
+    text += "\n" + align(rows);
+  }
+  return text;
+}
+
+}  // namespace expfam

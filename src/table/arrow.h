@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "expfam/data.h"
+#include "table/arrow_abi.h"
+
+namespace expfam {
+
+/// A table that can stream any of its columns by themselves, such as a Parquet file.
+struct ColumnStore {
+  std::vector<std::string> names;
+  /// Fills the stream with the columns at these indices, which rise.
+  std::function<void(std::span<const std::size_t>, ArrowArrayStream*)> select;
+};
+
+/// `label` names the store in messages.
+std::unique_ptr<Data> open_store(ColumnStore store, std::string label);
+
+}  // namespace expfam

@@ -1,0 +1,255 @@
+#include "table/arrow_column.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "base/buffer.h"
+#include "base/constants.h"
+#include "base/text.h"
+#include "table/column.h"
+#include "table/interner.h"
+#include "table/spelling.h"
+
+namespace expfam {
+namespace {
+
+constexpr std::int64_t kOrderedDictionary = 1;
+
+template <class T>
+const T* buffer(const ArrowSlice& slice, std::size_t index) {
+  return static_cast<const T*>(slice.array->buffers[index]);
+}
+
+bool bit(const ArrowSlice& slice, std::size_t index, std::size_t row) {
+  const std::size_t at = slice.offset + row;
+  return ((buffer<std::uint8_t>(slice, index)[at / 8] >> (at % 8)) & 1) != 0;
+}
+
+bool has_nulls(const ArrowSlice& slice) {
+  return slice.array->null_count != 0 && slice.array->buffers[0] != nullptr;
+}
+
+/// `value(row)` for each row, or `missing` where it is null.
+template <class T, class Value>
+Numbers build(const ArrowSlice& slice, T missing, Value value) {
+  Buffer<T> result(slice.size);
+  const bool nulls = has_nulls(slice);
+  for (std::size_t row = 0; row < slice.size; ++row) {
+    result[row] = nulls && !bit(slice, 0, row) ? missing : static_cast<T>(value(row));
+  }
+  return result;
+}
+
+/// Calls `visit` with the slice's values as a typed pointer.
+template <class Visit>
+Numbers visit_primitive(char format, const ArrowSlice& slice, Visit visit) {
+  const auto as = [&]<class T>(T) { return visit(buffer<T>(slice, 1) + slice.offset); };
+  switch (format) {
+    case 'c':
+      return as(std::int8_t{});
+    case 'C':
+      return as(std::uint8_t{});
+    case 's':
+      return as(std::int16_t{});
+    case 'S':
+      return as(std::uint16_t{});
+    case 'i':
+      return as(std::int32_t{});
+    case 'I':
+      return as(std::uint32_t{});
+    case 'l':
+      return as(std::int64_t{});
+    case 'L':
+      return as(std::uint64_t{});
+    case 'f':
+      return as(float{});
+    default:
+      return as(double{});
+  }
+}
+
+template <class Missing>
+Numbers primitives(char format, const ArrowSlice& slice, Missing missing) {
+  return visit_primitive(format, slice, [&](const auto* values) {
+    if (!has_nulls(slice)) return Numbers(values, slice.size, 1, slice.owner);
+    return build(slice, missing, [=](std::size_t row) { return +values[row]; });
+  });
+}
+
+Numbers days(std::string_view format, const ArrowSlice& slice) {
+  const char unit = format[2];
+  const bool narrow = unit == 'D' || (format[1] == 't' && (unit == 's' || unit == 'm'));
+  const double per_day =
+      unit == 'D' ? 1 : 86400 * std::pow(1000.0, double(std::string_view("smun").find(unit)));
+  return visit_primitive(narrow ? 'i' : 'l', slice, [&](const auto* values) {
+    return build(slice, kNaN, [=](std::size_t row) { return double(values[row]) / per_day; });
+  });
+}
+
+/// "d:precision,scale[,bits]": little-endian integers in two's complement.
+Numbers decimals(std::string_view format, const ArrowSlice& slice) {
+  std::array<int, 3> fields{0, 0, 128};
+  const char* end = format.data() + format.size();
+  const char* at = format.data() + 1;
+  for (std::size_t k = 0; k < fields.size() && at != end; ++k) {
+    at = std::from_chars(at + 1, end, fields[k]).ptr;
+  }
+  const std::size_t words = fields[2] / 32;
+  const double scale = std::pow(10.0, fields[1]);
+  return build(slice, kNaN, [&](std::size_t row) {
+    const auto* word = buffer<std::uint32_t>(slice, 1) + ((slice.offset + row) * words);
+    double value = static_cast<std::int32_t>(word[words - 1]);
+    for (std::size_t k = words - 1; k-- > 0;) value = (value * 0x1p32) + word[k];
+    return value / scale;
+  });
+}
+
+template <class Offset>
+std::string_view string_at(const ArrowSlice& slice, std::size_t row) {
+  const Offset* offsets = buffer<Offset>(slice, 1) + slice.offset + row;
+  return {buffer<char>(slice, 2) + offsets[0], std::size_t(offsets[1] - offsets[0])};
+}
+
+/// A view is a length, then either up to 12 bytes or a prefix, a buffer's index and an offset.
+std::string_view view_at(const ArrowSlice& slice, std::size_t row) {
+  const char* view = buffer<char>(slice, 1) + (16 * (slice.offset + row));
+  std::array<std::int32_t, 4> fields{};
+  std::memcpy(fields.data(), view, sizeof fields);
+  const auto size = static_cast<std::size_t>(fields[0]);
+  return {size <= 12 ? view + 4 : buffer<char>(slice, 2 + fields[2]) + fields[3], size};
+}
+
+class Importer {
+ public:
+  Importer(const ArrowSchema& schema, Reading reading)
+      : schema_(schema), format_(schema.format), reading_(reading) {
+    column_.name = schema.name != nullptr ? schema.name : "";
+  }
+
+  Column run(std::span<const ArrowSlice> slices) {
+    column_.kind = kind();
+    for (const ArrowSlice& slice : slices) {
+      if (slice.size > 0) column_.values.append(import(slice));
+    }
+    column_.levels =
+        column_.kind == ColumnKind::kBoolean ? boolean_levels() : std::move(levels_).strings();
+    if (is_moment() && as_labels()) column_ = label_numbers(std::move(column_), date_label);
+    if (is_one_of("lL") && as_labels() && is_beyond_doubles()) label_integers(slices);
+    return std::move(column_);
+  }
+
+ private:
+  [[nodiscard]] bool is_one_of(std::string_view letters) const {
+    return schema_.dictionary == nullptr && format_.size() == 1 &&
+           letters.find(format_[0]) != std::string_view::npos;
+  }
+  [[nodiscard]] bool is_moment() const {
+    return format_.starts_with("td") || format_.starts_with("ts");
+  }
+  [[nodiscard]] bool as_labels() const {
+    return reading_ == Reading::kLabels || reading_ == Reading::kText ||
+           reading_ == Reading::kVerbatim;
+  }
+
+  [[nodiscard]] ColumnKind kind() const {
+    if (schema_.dictionary != nullptr || is_one_of("uUzZ") || format_ == "vu" || format_ == "vz") {
+      return ColumnKind::kText;
+    }
+    if (format_ == "b") return ColumnKind::kBoolean;
+    if (is_one_of("ncCsSiIlLfg") || format_.starts_with("d:") ||
+        (format_.starts_with('t') && !format_.starts_with("ti"))) {
+      return ColumnKind::kNumber;
+    }
+    refuse(
+        "column {} has a type that no model can use (Arrow format {}); convert it to numbers or "
+        "text",
+        quote(column_.name), quote(format_));
+  }
+
+  Numbers import(const ArrowSlice& slice) {
+    const auto text = [&](auto string) {
+      return build(slice, kMissingCode,
+                   [&](std::size_t row) { return levels_.intern(string(slice, row)); });
+    };
+    if (schema_.dictionary != nullptr) return import_codes(slice);
+    switch (format_[0]) {
+      case 'n':
+        return std::vector(slice.size, kNaN);
+      case 'b':
+        return build(slice, std::int8_t{kMissingCode},
+                     [&](std::size_t row) { return bit(slice, 1, row); });
+      case 'u':
+      case 'z':
+        return text([](const auto& s, auto row) { return string_at<std::int32_t>(s, row); });
+      case 'U':
+      case 'Z':
+        return text([](const auto& s, auto row) { return string_at<std::int64_t>(s, row); });
+      case 'v':
+        return text([](const auto& s, auto row) { return view_at(s, row); });
+      case 't':
+        return days(format_, slice);
+      case 'd':
+        return decimals(format_, slice);
+      default:
+        return primitives(format_[0], slice, kNaN);
+    }
+  }
+
+  Numbers import_codes(const ArrowSlice& slice) {
+    const ArrowArray* entries = slice.array->dictionary;
+    const ArrowSlice all{entries, std::size_t(entries->offset), std::size_t(entries->length)};
+    const Column dictionary =
+        conform(Importer(*schema_.dictionary, Reading::kText).run({&all, 1}), Reading::kText);
+    // Numbers sort by value, so their order is kept like a stated one.
+    const bool stated = (schema_.flags & kOrderedDictionary) != 0;
+    column_.ordered = stated || dictionary.ordered;
+    if (!stated && dictionary.ordered) {
+      for (const std::string& level : dictionary.levels) levels_.intern(level);
+    }
+    std::vector<std::int32_t> mapping;
+    bool in_place = true;
+    for_each_value<std::int32_t>(dictionary.values, [&](std::size_t row, std::int32_t code) {
+      mapping.push_back(code < 0 ? kMissingCode : levels_.intern(dictionary.levels[code]));
+      in_place = in_place && std::cmp_equal(mapping.back(), row);
+    });
+    Numbers codes = primitives(format_[0], slice, kMissingCode);
+    return in_place ? codes : recode(codes, mapping, levels_.strings().size());
+  }
+
+  [[nodiscard]] bool is_beyond_doubles() const {
+    bool beyond = false;
+    for_each_value<double>(column_.values,
+                           [&](auto, double value) { beyond |= std::abs(value) >= 1e15; });
+    return beyond;
+  }
+
+  void label_integers(std::span<const ArrowSlice> slices) {
+    Interner labels;
+    column_ = {column_.name, ColumnKind::kText};
+    for (const ArrowSlice& slice : slices) {
+      column_.values.append(visit_primitive(format_[0], slice, [&](const auto* values) {
+        return build(slice, kMissingCode,
+                     [&](std::size_t row) { return labels.intern(compose("{}", +values[row])); });
+      }));
+    }
+    column_.levels = std::move(labels).strings();
+  }
+
+  const ArrowSchema& schema_;
+  std::string_view format_;
+  Reading reading_;
+  Column column_;
+  Interner levels_;
+};
+
+}  // namespace
+
+Column import_column(const ArrowSchema& schema, std::span<const ArrowSlice> slices,
+                     Reading reading) {
+  return conform(Importer(schema, reading).run(slices), reading);
+}
+
+}  // namespace expfam
