@@ -5,14 +5,17 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/constants.h"
 #include "linalg/gram.h"
 #include "linalg/products.h"
 
 namespace expfam {
 namespace {
 
-/// The tables of all pairs of groups this size still fit in the L2 cache.
-constexpr std::size_t kMostJointCells = 128;
+/// The tables for all pairs of groups should fit in the L2 cache.
+constexpr std::size_t kMostPairCells = 60'000;
+/// From this width on, X'WX takes longer than all the other passes of a fit together.
+constexpr std::size_t kWide = 160;
 /// A shorter run saves too little to be worth eliminating.
 constexpr std::size_t kShortestRun = 24;
 
@@ -60,8 +63,18 @@ Partition longest_run(const DesignMatrix& design) {
 void SlotGram::add(const SlotGram& other) {
   add_scaled(1, other.dense.flat(), dense.flat().data());
   add_scaled(1, other.tables, tables.data());
+  add_scaled(1, other.squares, squares.data());
   raise(other.magnitudes.dense, magnitudes.dense);
   raise(other.magnitudes.cells, magnitudes.cells);
+}
+
+double SlotGram::rounding() const {
+  double worst = 0;
+  for (std::size_t j = 0; j < dense.rows() && !squares.empty(); ++j) {
+    worst = std::max({worst, kEpsilon,
+                      dense[j][j] == squares[j] ? 0 : std::abs((dense[j][j] / squares[j]) - 1)});
+  }
+  return worst;
 }
 
 Layout::Layout(const DesignMatrix& design)
@@ -93,14 +106,26 @@ void Layout::form_groups() {
   std::ranges::stable_sort(terms, std::greater(),
                            [](const CodedTerm* term) { return term->columns.size(); });
   // With few rows, mapping the larger tables back to columns would cost more than joining saves.
-  const std::size_t limit = std::min(kMostJointCells, std::size_t(std::sqrt(design_.rows) / 4));
-  for (const CodedTerm* term : terms) {
-    auto group = std::ranges::find_if(groups_, [&](const Group& other) {
-      return term->product.empty() && other.product.empty() &&
-             other.cells * term->columns.size() <= limit;
-    });
-    join(group != groups_.end() ? *group : groups_.emplace_back(), *term);
+  const std::size_t budget = std::min(kMostPairCells, design_.rows / 8);
+  for (std::size_t limit = 512; !terms.empty() && limit > 0; limit = limit * 3 / 4) {
+    groups_.clear();
+    for (const CodedTerm* term : terms) {
+      const auto group = std::ranges::find_if(groups_, [&](const Group& other) {
+        return term->product.empty() && other.product.empty() &&
+               other.cells * term->columns.size() <= limit;
+      });
+      join(group != groups_.end() ? *group : groups_.emplace_back(), *term);
+    }
+    if (pair_cells() + limit <= budget || groups_.size() == terms.size()) return;
   }
+}
+
+std::size_t Layout::pair_cells() const {
+  std::size_t pairs = 0;
+  std::size_t before = 0;
+  for (const Group& group : groups_)
+    pairs += group.cells * std::exchange(before, before + group.cells);
+  return design_.array ? before * before : pairs;
 }
 
 void Layout::use(const Basis& basis) {
@@ -116,9 +141,7 @@ void Layout::use(const Basis& basis) {
 
 Layout::Tables Layout::tables() const {
   const std::size_t diagonal = cells_ * table_stride(dense_slots());
-  std::size_t pairs = design_.array && design_.array->sparse() ? cells_ * cells_ : 0;
-  for (const Group& group : groups_) pairs += group.cells * group.offset;
-  return {diagonal, diagonal + cells_, diagonal + cells_ + pairs};
+  return {diagonal, diagonal + cells_, diagonal + cells_ + pair_cells()};
 }
 
 double Layout::product_cost() const {
@@ -143,7 +166,9 @@ void Layout::clear(Slots& slots) const {
   slots.cells.assign(cells_, 0.0);
 }
 
-void Layout::clear(SlotGram& gram) const {
+void Layout::clear(SlotGram& gram, bool single_precision) const {
+  const bool single = single_precision && groups_.empty() && dense_slots() >= kWide;
+  gram.squares.assign(single ? round_up(dense_slots(), kPadding) : 0, 0.0);
   gram.dense.reset(dense_slots(), dense_slots());
   gram.tables.resize(tables().size);
   std::ranges::fill(gram.tables, 0.0);
@@ -227,7 +252,8 @@ void Layout::gather(const SlotGram& slots, BlockGram& gram, std::vector<double>&
       });
       for_each_column(group, cell, [&](std::size_t other) {
         if (other <= column && replaced_[other] == 0)
-          gram.add(column, other, slots.tables[starts.diagonal + slot]);
+          gram.add(column, other,
+                   slots.tables[needs_diagonal(group) ? starts.diagonal + slot : slot * stride]);
       });
     });
     for (const Group* earlier = groups_.data(); earlier != &group; ++earlier) {
@@ -240,13 +266,21 @@ void Layout::gather(const SlotGram& slots, BlockGram& gram, std::vector<double>&
 
 void Layout::gather_pairs(const double* table, const Group& later, const Group& earlier,
                           BlockGram& gram) const {
-  for_each_cell(later, [&](std::size_t cell, std::size_t column) {
-    const double* row = table + (cell * earlier.cells);
+  std::vector<std::pair<std::size_t, std::size_t>> cells;  // of the later group, by column
+  for_each_cell(later,
+                [&](std::size_t cell, std::size_t column) { cells.emplace_back(column, cell); });
+  std::ranges::sort(cells);
+  std::vector<double> row(earlier.cells);
+  for (std::size_t k = 0; k < cells.size(); ++k) {
+    const auto [column, cell] = cells[k];
+    add_scaled(1, {table + (cell * earlier.cells), earlier.cells}, row.data());
+    if (k + 1 < cells.size() && cells[k + 1].first == column) continue;
     for_each_cell(earlier, [&](std::size_t other_cell, std::size_t other) {
       // A sparse row may store one column twice; that pair counts in both orders.
       gram.add(column, other, (column == other ? 2 : 1) * row[other_cell]);
     });
-  });
+    std::ranges::fill(row, 0.0);
+  }
 }
 
 }  // namespace expfam

@@ -38,8 +38,12 @@ struct SlotGram {
   Buffer<double> tables;
   /// The largest |x| in each slot; not kept for cells that hold only ones.
   Slots magnitudes;
+  /// If not empty, `dense` is in single precision, and this is its diagonal in double.
+  std::vector<double> squares;
 
   void add(const SlotGram& other);
+  /// The largest relative error that single precision has left on the diagonal.
+  [[nodiscard]] double rounding() const;
 };
 
 class Layout {
@@ -71,12 +75,18 @@ class Layout {
   };
   [[nodiscard]] Tables tables() const;
 
+  /// If not, a cell's product with itself is its product with the intercept.
+  [[nodiscard]] bool needs_diagonal(const Group& group) const {
+    return !design_.intercept || !group.product.empty() || design_.array.has_value();
+  }
+
   /// Rough processor cycles for each row, for X v with X'r, and for X'WX.
   [[nodiscard]] double product_cost() const;
   [[nodiscard]] double gram_cost() const;
 
   void clear(Slots& slots) const;
-  void clear(SlotGram& gram) const;
+  /// Single precision is granted only where it saves much time.
+  void clear(SlotGram& gram, bool single_precision) const;
   /// Coefficients of the design's own columns, in slots.
   [[nodiscard]] Slots spread_plain(std::span<const double> coefficients) const;
   [[nodiscard]] Slots spread(std::span<const double> coefficients) const;
@@ -95,6 +105,7 @@ class Layout {
 
  private:
   void form_groups();
+  [[nodiscard]] std::size_t pair_cells() const;
   [[nodiscard]] double entries_per_row() const;
   /// `visit(slot, column)` for each dense slot that stands for a column of the basis.
   template <class Visit>

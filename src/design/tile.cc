@@ -82,8 +82,7 @@ void Tile::load_codes(const Group& group, std::size_t first, std::int32_t* codes
     std::array<std::int32_t, kMostTileRows>
         faster;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     group.factors[k].codes.copy(first, count, faster.data());
-    const auto levels = static_cast<std::int32_t>(group.factors[k].count);
-    for (std::size_t i = 0; i < count; ++i) codes[i] = (codes[i] * levels) + faster[i];
+    cross_codes(codes, faster.data(), group.factors[k].count, {codes, count});
   }
 }
 
@@ -100,47 +99,46 @@ void Tile::load_sparse(const ArrayBlock& array, std::size_t first) {
                     array.values.view(begin, codes_.size(), array_values_.data())});
 }
 
-void Tile::add_product(const Slots& v, double* out) const {
+template <class Number>
+std::span<const Lookup<Number>> Tile::lookups_in(Number* tables, std::size_t stride,
+                                                 std::vector<Lookup<Number>>& list) const {
+  list.clear();
+  for (const auto& [group, codes, values] : coded_)
+    list.push_back({tables + (group->offset * stride), codes, values});
+  return list;
+}
+
+void Tile::add_product(const Slots& v, double* out) {
   expfam::add_product(dense_, v.dense.data(), out);
-  const std::size_t count = dense_.count;
-  for (const auto& [group, codes, values] : coded_) {
-    const double* table = v.cells.data() + group->offset;
-    if (!starts_.empty()) {
-      for (std::size_t i = 0; i < count; ++i) {
-        double sum = 0;
-        for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k)
-          sum += values[k] * table[codes[k]];
-        out[i] += sum;
-      }
-    } else if (values != nullptr) {
-      for (std::size_t i = 0; i < count; ++i) out[i] += values[i] * table[codes[i]];
-    } else {
-      for (std::size_t i = 0; i < count; ++i) out[i] += table[codes[i]];
-    }
+  if (starts_.empty()) return gather(lookups_in(v.cells.data(), 1, readers_), {out, dense_.count});
+  const auto& [group, codes, values] = coded_[0];
+  for (std::size_t i = 0; i < dense_.count; ++i) {
+    double sum = 0;
+    for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k) sum += values[k] * v.cells[codes[k]];
+    out[i] += sum;
   }
 }
 
-void Tile::add_transposed_product(const double* v, Slots& sums) const {
+void Tile::add_transposed_product(const double* v, Slots& sums) {
   expfam::add_transposed_product(dense_, v, sums.dense.data());
-  const std::size_t count = dense_.count;
-  for (const auto& [group, codes, values] : coded_) {
-    double* table = sums.cells.data() + group->offset;
-    if (!starts_.empty()) {
-      for (std::size_t i = 0; i < count; ++i) {
-        for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k)
-          table[codes[k]] += values[k] * v[i];
-      }
-    } else if (values != nullptr) {
-      for (std::size_t i = 0; i < count; ++i) table[codes[i]] += values[i] * v[i];
-    } else {
-      for (std::size_t i = 0; i < count; ++i) table[codes[i]] += v[i];
-    }
+  if (starts_.empty())
+    return scatter(lookups_in(sums.cells.data(), 1, writers_), {v, dense_.count});
+  const auto& [group, codes, values] = coded_[0];
+  for (std::size_t i = 0; i < dense_.count; ++i) {
+    for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k)
+      sums.cells[codes[k]] += values[k] * v[i];
   }
 }
 
 void Tile::add_gram(const double* weights, SlotGram& gram) {
-  pack(dense_, weights, packed_, gram.magnitudes.dense.data());
-  expfam::add_gram(packed_, gram.dense);
+  const ColumnSizes sizes{gram.magnitudes.dense.data(),
+                          gram.squares.empty() ? nullptr : gram.squares.data()};
+  for (const double sign : {1, -1}) {
+    const bool other_sign = packed_.add_gram(dense_, weights, sign, sizes, gram.dense);
+    if (starts_.empty())
+      packed_.add_by_code(lookups_in(gram.tables.data(), table_stride(dense_.width()), writers_));
+    if (!other_sign) break;
+  }
   if (starts_.empty()) {
     add_coded_gram(weights, gram);
   } else {
@@ -152,37 +150,34 @@ void Tile::add_coded_gram(const double* weights, SlotGram& gram) {
   const std::size_t count = dense_.count;
   const Layout::Tables tables = layout_.tables();
   double* pairs = gram.tables.data() + tables.pairs;
-  std::array<double, kMostTileRows> scratch;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  constexpr std::size_t kBatch = 3;
+  std::array<std::array<std::int32_t, kMostTileRows>, kBatch> crossed;  // NOLINT(*-member-init)
+  std::array<std::array<double, kMostTileRows>, kBatch> scales;         // NOLINT(*-member-init)
+  writers_.clear();
+  const auto add = [&](double* table, const std::int32_t* codes, const double* a, const double* b) {
+    double* product = scales[writers_.size()].data();
+    if (a != nullptr && b != nullptr) multiply(a, b, count, product);
+    writers_.push_back({table, codes, a == nullptr ? b : (b == nullptr ? a : product)});
+    if (writers_.size() < kBatch) return;
+    scatter(writers_, {weights, count});
+    writers_.clear();
+  };
   for (const Coded& later : coded_) {
     const auto& [group, codes, values] = later;
-    add_rows_by_code(packed_, codes, values,
-                     gram.tables.data() + (group->offset * table_stride(packed_.width)));
-    double* diagonal = gram.tables.data() + tables.diagonal + group->offset;
-    const double* weighted = weights;
-    if (values != nullptr) {
-      multiply(weights, values, count, scratch.data());
-      weighted = scratch.data();
-      double* magnitudes = gram.magnitudes.cells.data() + group->offset;
-      for (std::size_t i = 0; i < count; ++i) {
-        diagonal[codes[i]] += weighted[i] * values[i];
-        magnitudes[codes[i]] = std::max(magnitudes[codes[i]], std::abs(values[i]));
-      }
-    } else {
-      for (std::size_t i = 0; i < count; ++i) diagonal[codes[i]] += weights[i];
+    if (layout_.needs_diagonal(*group))
+      add(gram.tables.data() + tables.diagonal + group->offset, codes, values, values);
+    double* magnitudes = gram.magnitudes.cells.data() + group->offset;
+    for (std::size_t i = 0; values != nullptr && i < count; ++i) {
+      if (std::abs(values[i]) > magnitudes[codes[i]]) magnitudes[codes[i]] = std::abs(values[i]);
     }
     for (const Coded* earlier = coded_.data(); earlier != &later; ++earlier) {
-      const std::size_t cells = earlier->group->cells;
-      const std::int32_t* others = earlier->codes;
-      if (const double* scales = earlier->values) {
-        for (std::size_t i = 0; i < count; ++i)
-          pairs[(codes[i] * cells) + others[i]] += weighted[i] * scales[i];
-      } else {
-        for (std::size_t i = 0; i < count; ++i)
-          pairs[(codes[i] * cells) + others[i]] += weighted[i];
-      }
-      pairs += group->cells * cells;
+      std::int32_t* both = crossed[writers_.size()].data();
+      cross_codes(codes, earlier->codes, earlier->group->cells, {both, count});
+      add(std::exchange(pairs, pairs + (group->cells * earlier->group->cells)), both, values,
+          earlier->values);
     }
   }
+  scatter(writers_, {weights, count});
 }
 
 void Tile::add_sparse_gram(const double* weights, SlotGram& gram) const {

@@ -17,9 +17,9 @@ class Tile {
   void load(std::size_t first, std::size_t count);
 
   /// out += X v.
-  void add_product(const Slots& v, double* out) const;
+  void add_product(const Slots& v, double* out);
   /// sums += X' v.
-  void add_transposed_product(const double* v, Slots& sums) const;
+  void add_transposed_product(const double* v, Slots& sums);
   /// gram += X'WX.
   void add_gram(const double* weights, SlotGram& gram);
 
@@ -38,6 +38,10 @@ class Tile {
                              double*& scratch);
   void load_codes(const Group& group, std::size_t first, std::int32_t* codes);
   void load_sparse(const ArrayBlock& array, std::size_t first);
+  /// Each group's rows, with its part of `tables`, whose entries have `stride` numbers each.
+  template <class Number>
+  std::span<const Lookup<Number>> lookups_in(Number* tables, std::size_t stride,
+                                             std::vector<Lookup<Number>>& list) const;
   void add_coded_gram(const double* weights, SlotGram& gram);
   void add_sparse_gram(const double* weights, SlotGram& gram) const;
 
@@ -50,6 +54,8 @@ class Tile {
   Buffer<double> array_values_;
   Buffer<std::int32_t> codes_;
   PackedRows packed_;
+  std::vector<Lookup<const double>> readers_;
+  std::vector<Lookup<double>> writers_;
 };
 
 }  // namespace expfam

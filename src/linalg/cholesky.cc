@@ -168,6 +168,21 @@ void Cholesky::solve(std::span<double> v) const {
   for (std::size_t j = 0; j < size; ++j) v[partition_.column_of(j)] = others[j];
 }
 
+double Cholesky::sensitivity() const {
+  constexpr int kPowerSteps = 6;
+  std::vector<double> v(lengths_.size());
+  for (std::size_t j = 0; j < v.size(); ++j) v[j] = std::sin(double(j * j) + 1);  // no pattern
+  double growth = 0;
+  for (int step = 0; step < kPowerSteps; ++step) {
+    const double length = std::sqrt(dot(v, v.data()));
+    for (std::size_t j = 0; j < v.size(); ++j) v[j] *= lengths_[j] / length;
+    solve(v);
+    for (std::size_t j = 0; j < v.size(); ++j) v[j] *= lengths_[j];
+    growth = std::sqrt(dot(v, v.data()));
+  }
+  return growth;
+}
+
 RootForm Cholesky::inverse() const {
   const std::size_t size = partition_.others();
   RootForm form{std::vector<double>(partition_.columns), Matrix(partition_.columns, size)};

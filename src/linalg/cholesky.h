@@ -85,6 +85,10 @@ class Cholesky {
 
   [[nodiscard]] RootForm inverse() const;
 
+  /// The factor by which relative errors in the matrix can grow in its inverse: the largest
+  /// eigenvalue of the inverse correlation matrix, estimated from below. For a matrix with no run.
+  [[nodiscard]] double sensitivity() const;
+
  private:
   void eliminate_run(const BlockGram& gram, std::span<const char> omitted);
   void finish_row(std::size_t row, bool omitted, double floor);

@@ -1,6 +1,10 @@
 #include "linalg/gram.h"
 
 #include <algorithm>
+#include <array>
+#include <type_traits>
+
+#include <hwy/cache_control.h>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "linalg/gram.cc"
@@ -12,144 +16,302 @@ HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
 namespace {
 
-// The kernel holds 4 x 3 vectors of sums: with its operands, they fill AVX2's 16 registers.
-constexpr std::size_t kKernelRows = 4;
-constexpr std::size_t kStrip = 3 * kLanes;
-constexpr std::size_t kPanel = std::max<std::size_t>(kStrip, 12);
+using Packed = PackedRows::Storage;
 
+// The kernel holds 4 x 3 registers of sums: with its operands, they fill AVX2's 16.
+constexpr std::size_t kKernelRows = 4;
+template <class T>
+constexpr std::size_t kWidth = hn::MaxLanes(hn::ScalableTag<T>());
+template <class T>
+constexpr std::size_t kStrip = 3 * kWidth<T>;
+template <class T>
+constexpr std::size_t kPanel = std::max<std::size_t>(kStrip<T>, 12);
+
+template <class T>
 struct Operands {
-  const double* a;
-  const double* b;
+  const T* a;
+  const T* b;
   std::size_t stride;
   std::size_t depth;
 };
 
-/// c += sign * a'b, for kKernelRows rows of c and kVectors vectors of each.
-template <std::size_t kVectors>
-HWY_INLINE void kernel(Operands in, double sign, double* c, std::size_t c_stride) {
-  std::array<std::array<Vec, kVectors>, kKernelRows> sums{};
-  const double* a = in.a;
-  const double* b = in.b;
+struct Result {
+  double* c;
+  std::size_t stride;
+  std::size_t columns;
+  double sign;
+};
+
+template <class Narrow>
+HWY_INLINE Register widened(Narrow x) {
+  if constexpr (std::is_same_v<Narrow, Register>) {
+    return x;
+  } else {
+    return hn::PromoteTo(Tag(), x);
+  }
+}
+
+/// c += sign * a'b, for kKernelRows rows of c and kRegisters registers of each.
+template <std::size_t kRegisters, class T>
+HWY_INLINE void kernel(Operands<T> in, Result out) {
+  const hn::ScalableTag<T> tag;
+  std::array<std::array<hn::Vec<decltype(tag)>, kRegisters>, kKernelRows> sums{};
+  const T* a = in.a;
+  const T* b = in.b;
   HWY_UNROLL(2)
   for (std::size_t k = 0; k < in.depth; ++k, a += in.stride, b += in.stride) {
-    std::array<Vec, kVectors> right{};
-    for (std::size_t v = 0; v < kVectors; ++v) right[v] = load(b + (v * kLanes));
+    std::array<hn::Vec<decltype(tag)>, kRegisters> right{};
+    for (std::size_t v = 0; v < kRegisters; ++v) right[v] = hn::LoadU(tag, b + (v * kWidth<T>));
     for (std::size_t i = 0; i < kKernelRows; ++i) {
-      const Vec left = a[i];
-      for (std::size_t v = 0; v < kVectors; ++v) sums[i][v] = mul_add(left, right[v], sums[i][v]);
+      const auto left = hn::Set(tag, a[i]);
+      for (std::size_t v = 0; v < kRegisters; ++v)
+        sums[i][v] = hn::MulAdd(left, right[v], sums[i][v]);
     }
   }
+  std::array<std::array<T, kRegisters * kWidth<T>>, kKernelRows> block;  // NOLINT(*-member-init)
   HWY_UNROLL(4)
   for (std::size_t i = 0; i < kKernelRows; ++i) {
-    for (std::size_t v = 0; v < kVectors; ++v) {
-      double* place = c + (i * c_stride) + (v * kLanes);
-      store(mul_add(sign, sums[i][v], load(place)), place);
+    for (std::size_t v = 0; v < kRegisters; ++v)
+      hn::StoreU(sums[i][v], tag, &block[i][v * kWidth<T>]);
+  }
+  for (std::size_t j = 0; j < std::min(out.columns, block[0].size()); j += kRegisterLanes) {
+    for (std::size_t i = 0; i < kKernelRows; ++i) {
+      double* place = out.c + (i * out.stride) + j;
+      const Register sum = widened(hn::LoadU(hn::Rebind<T, Tag>(), &block[i][j]));
+      hn::StoreU(hn::MulAdd(hn::Set(Tag(), out.sign), sum, hn::LoadU(Tag(), place)), Tag(), place);
     }
   }
 }
 
-/// The kernel, for at least the first `columns` columns of a strip.
-HWY_NOINLINE void add_block(Operands in, std::size_t columns, double sign, double* c,
-                            std::size_t c_stride) {
-  if (columns > 2 * kLanes) {
-    kernel<3>(in, sign, c, c_stride);
-  } else if (columns > kLanes) {
-    kernel<2>(in, sign, c, c_stride);
+/// The kernel, for as much of a strip as the result has columns.
+template <class T>
+HWY_NOINLINE void add_block(Operands<T> in, Result out) {
+  for (std::size_t i = 0; i < kKernelRows; ++i) {
+    for (std::size_t j = 0; j <= kStrip<T>; j += 8) hwy::Prefetch(out.c + (i * out.stride) + j);
+  }
+  if (out.columns > 2 * kWidth<T>) {
+    kernel<3>(in, out);
+  } else if (out.columns > kWidth<T>) {
+    kernel<2>(in, out);
   } else {
-    kernel<1>(in, sign, c, c_stride);
+    kernel<1>(in, out);
   }
 }
 
-std::size_t padded(std::size_t width) { return round_up(width, std::max(kLanes, kKernelRows)); }
-std::size_t row_stride(const PackedRows& packed) { return std::min(kPanel, padded(packed.width)); }
+/// Where the elements of a packed tile lie.
+template <class T>
+struct Panels {
+  explicit Panels(const Packed& packed)
+      : padded_width(round_up(packed.width, std::max(kWidth<T>, kKernelRows))),
+        stride(std::min(kPanel<T>, padded_width)),
+        // The odd extra row keeps the panels out of each other's cache sets.
+        panel_size((round_up(packed.count, kPadding) + 1) * stride) {}
 
-/// Where the first row's element of `column` lies.
-std::size_t place_of(const PackedRows& packed, std::size_t column) {
-  return ((column / kPanel) * packed.count * kPanel) + (column % kPanel);
-}
+  /// That of the first row's element in `column`.
+  [[nodiscard]] std::size_t place(std::size_t column) const {
+    return ((column / kPanel<T>)*panel_size) + (column % kPanel<T>);
+  }
+  [[nodiscard]] std::size_t size() const { return divide_up(padded_width, kPanel<T>) * panel_size; }
 
-void copy_block(const DenseRows& x, PackedRows& packed) {
-  const std::size_t stride = row_stride(packed);
-  for (std::size_t first = 0; first < x.block_width; first += kPanel) {
-    const std::size_t width = std::min(kPanel, x.block_width - first);
-    const double* from = x.block + first;
-    double* to = packed.plain.data() + place_of(packed, first);
-    for (std::size_t i = 0; i < x.count; ++i, from += x.block_stride, to += stride) {
-      for_lanes(width, [=](Lanes at) HWY_ATTR { store(at(from), to + at.index); });
+  std::size_t padded_width;
+  std::size_t stride;
+  std::size_t panel_size;
+};
+
+/// Rows are packed in squares of registers: this many rows of one register's width of columns.
+using Square = std::array<Register, kRegisterLanes>;
+
+HWY_INLINE Square transposed(Square square) {
+#if HWY_TARGET != HWY_SCALAR
+  constexpr std::size_t kHalf = kRegisterLanes / 2;
+  for (std::size_t round = 1; round < kRegisterLanes; round *= 2) {  // perfect shuffles
+    const Square old = square;
+    for (std::size_t k = 0; k < kHalf; ++k) {
+      square[2 * k] = hn::InterleaveWholeLower(Tag(), old[k], old[k + kHalf]);
+      square[(2 * k) + 1] = hn::InterleaveWholeUpper(Tag(), old[k], old[k + kHalf]);
     }
   }
+#endif
+  return square;
 }
 
-void copy_columns(const DenseRows& x, PackedRows& packed) {
-  const std::size_t stride = row_stride(packed);
-  for (std::size_t j = x.block_width; j < padded(packed.width); ++j) {
-    double* to = packed.plain.data() + place_of(packed, j);
-    const std::size_t count = x.count;
-    if (j < packed.width) {
-      const double* from = x.columns[j - x.block_width];
-      for (std::size_t i = 0; i < count; ++i) to[i * stride] = from[i];
+HWY_INLINE Register load_some(const double* from, std::size_t count) {
+  return count >= kRegisterLanes ? hn::LoadU(Tag(), from) : hn::LoadN(Tag(), from, count);
+}
+
+/// One register's width of a tile's columns, on its way into a panel.
+template <class T>
+class Band {
+ public:
+  HWY_INLINE Band(const DenseRows& x, std::size_t column, const double* roots, T* to,
+                  std::size_t stride)
+      : block_(x.block + column),
+        block_stride_(x.block_stride),
+        in_block_(column < x.block_width ? x.block_width - column : 0),
+        roots_(roots),
+        to_(to),
+        stride_(stride) {
+    for (std::size_t k = 0; k < kRegisterLanes && in_block_ < kRegisterLanes; ++k) {
+      const std::size_t index = column + k - x.block_width;  // wraps around within the block
+      columns_[k] = index < x.columns.size() ? x.columns[index] : nullptr;
+    }
+  }
+
+  HWY_INLINE void pack(std::size_t first, std::size_t end) {
+    const std::size_t whole = end - (end % kRegisterLanes);
+    if (in_block_ >= kRegisterLanes) {
+      for (std::size_t row = first; row < end; ++row)
+        put(hn::LoadU(Tag(), block_ + (row * block_stride_)), row);
+      return;
+    }
+    for (std::size_t row = first; row < whole; row += kRegisterLanes)
+      pack_square(row, kRegisterLanes);
+    if (whole < end) pack_square(whole, end - whole);
+  }
+
+  HWY_INLINE void note(double* magnitudes, double* squares) const {
+    hn::StoreU(hn::Max(largest_, hn::LoadU(Tag(), magnitudes)), Tag(), magnitudes);
+    if constexpr (std::is_same_v<T, float>)
+      hn::StoreU(hn::Add(squares_, hn::LoadU(Tag(), squares)), Tag(), squares);
+  }
+
+ private:
+  HWY_INLINE void pack_square(std::size_t row, std::size_t rows) {
+    Square square{};
+    for (std::size_t k = 0; k < kRegisterLanes; ++k) {
+      if (columns_[k] != nullptr) square[k] = load_some(columns_[k] + row, rows);
+    }
+    square = transposed(square);
+    for (std::size_t k = 0; k < kRegisterLanes; ++k) {
+      if (in_block_ > 0 && k < rows) {
+        square[k] =
+            hn::Or(square[k], hn::LoadN(Tag(), block_ + ((row + k) * block_stride_), in_block_));
+      }
+      put(square[k], row + k);
+    }
+  }
+
+  HWY_INLINE void put(Register x, std::size_t row) {
+    const Register value = hn::Mul(x, hn::Set(Tag(), roots_[row]));
+    largest_ = hn::Max(largest_, hn::Abs(x));
+    if constexpr (std::is_same_v<T, float>) {
+      squares_ = hn::MulAdd(value, value, squares_);
+      hn::StoreU(hn::DemoteTo(hn::Rebind<T, Tag>(), value), hn::Rebind<T, Tag>(),
+                 to_ + (row * stride_));
     } else {
-      for (std::size_t i = 0; i < count; ++i) to[i * stride] = 0;
+      hn::StoreU(value, Tag(), to_ + (row * stride_));
+    }
+  }
+
+  Register largest_ = hn::Zero(Tag());
+  Register squares_ = hn::Zero(Tag());
+  const double* block_;
+  std::size_t block_stride_;
+  std::size_t in_block_;
+  std::array<const double*, kRegisterLanes> columns_{};
+  const double* roots_;
+  T* to_;
+  std::size_t stride_;
+};
+
+template <class T>
+HWY_NOINLINE HWY_FLATTEN void pack(const DenseRows x, const Packed& packed, ColumnSizes sizes,
+                                   T* values) {
+  const Panels<T> panels(packed);
+  const std::size_t at_once =
+      x.block_width > 16 ? 32 : x.count;  // a block's rows stay in the L1 cache
+  for (std::size_t first = 0; first < x.count; first += at_once) {
+    for (std::size_t column = 0; column < panels.padded_width; column += kRegisterLanes) {
+      Band<T> band(x, column, packed.roots.data(), values + panels.place(column), panels.stride);
+      band.pack(first, std::min(x.count, first + at_once));
+      if (column < x.width()) band.note(sizes.magnitudes + column, sizes.squares + column);
     }
   }
 }
 
-HWY_FLATTEN void pack_rows(const DenseRows& x, const double* weights, PackedRows& packed,
-                           double* magnitudes) {
-  packed.count = x.count;
-  packed.width = x.width();
-  const std::size_t size = x.count * round_up(packed.width, kPanel);
-  packed.plain.resize(size);
-  packed.weighted.resize(size);
-  copy_block(x, packed);
-  copy_columns(x, packed);
-  const std::size_t stride = row_stride(packed);
-  const std::size_t count = x.count;
-  for (std::size_t j = 0; j < packed.width; j += kLanes) {
-    const double* from = packed.plain.data() + place_of(packed, j);
-    double* to = packed.weighted.data() + place_of(packed, j);
-    Vec largest = load(magnitudes + j);
-    for (std::size_t i = 0; i < count; ++i) {
-      const Vec value = load(from + (i * stride));
-      largest = max(largest, abs(value));
-      store(value * weights[i], to + (i * stride));
-    }
-    store(largest, magnitudes + j);
-  }
-}
+template <class T>
+void pack_and_multiply(const DenseRows& x, const Packed& packed, Buffer<T>& buffer,
+                       ColumnSizes sizes, Matrix& gram) {
+  const Panels<T> panels(packed);
+  buffer.resize(panels.size());
+  const T* values = buffer.data();
+  pack(x, packed, sizes, buffer.data());
 
-void gram_of_packed(const PackedRows& packed, Matrix& gram) {
-  for (std::size_t j = 0; j < packed.width; j += kStrip) {
-    const double* strip = packed.weighted.data() + place_of(packed, j);
+  // The memory is idle during the product, so the rows that follow are fetched a little at a time.
+  const double* next = x.block + (x.count * x.block_stride);
+  const std::size_t share = divide_up(x.count * x.block_stride * kKernelRows * kStrip<T> * 2,
+                                      (packed.width * (packed.width + kStrip<T>)) + 1);
+  for (std::size_t j = 0; j < packed.width; j += kStrip<T>) {
     for (std::size_t i = j - (j % kKernelRows); i < packed.width; i += kKernelRows) {
-      const double* rows = packed.plain.data() + place_of(packed, i);
-      const std::size_t columns = std::min(packed.width, i + kKernelRows) - j;
-      add_block({rows, strip, row_stride(packed), packed.count}, columns, 1, gram[i] + j,
-                gram.stride());
+      for (std::size_t k = 0; k < share; k += 8) hwy::Prefetch(next + k);
+      next += share;
+      add_block<T>(
+          {values + panels.place(i), values + panels.place(j), panels.stride, x.count},
+          {gram[i] + j, gram.stride(), std::min(packed.width, i + kKernelRows) - j, packed.sign});
     }
   }
 }
 
-void rows_by_code(const PackedRows& packed, const std::int32_t* codes, const double* scales,
-                  double* table) {
-  const std::size_t stride = row_stride(packed);
-  const std::size_t count = packed.count;
-  const std::size_t step = table_stride(packed.width);
-  for (std::size_t j = 0; j < packed.width; j += kLanes) {
-    const double* from = packed.weighted.data() + place_of(packed, j);
-    for (std::size_t i = 0; i < count; ++i) {
-      double* to = table + (codes[i] * step) + j;
-      const Vec value = load(from + (i * stride));
-      store(scales != nullptr ? mul_add(value, scales[i], load(to)) : value + load(to), to);
+HWY_FLATTEN bool add_tile_gram(const DenseRows& x, const double* weights, ColumnSizes sizes,
+                               Packed& packed, Matrix& gram) {
+  packed.roots.resize(round_up(x.count, kLanes));
+  Vec least = 0.0;
+  for_lanes(x.count, [&, sign = packed.sign, roots = packed.roots.data()](Lanes at) HWY_ATTR {
+    const Vec weight = sign * at(weights);
+    least = min(least, weight);
+    Lanes{at.index, kLanes}.put(roots, sqrt(max(weight, 0.0)));
+  });
+  if (sizes.squares != nullptr) {
+    pack_and_multiply(x, packed, packed.floats, sizes, gram);
+  } else {
+    pack_and_multiply(x, packed, packed.doubles, sizes, gram);
+  }
+  return lane_min(least) < 0;
+}
+
+struct RowAdder {
+  const Packed& packed;
+
+  template <std::size_t kCount, bool kScaled>
+  void operator()(const Lookup<double>* batch) const {
+    const Panels<double> panels(packed);
+    const std::size_t step = table_stride(packed.width);
+    const std::size_t count = packed.count;
+    const double* roots = packed.roots.data();
+    const Register sign = hn::Set(Tag(), packed.sign);
+    std::array<Lookup<double>, kCount> to{};
+    std::copy_n(batch, kCount, to.begin());
+    for (std::size_t first = 0; first < packed.width; first += kPanel<double>) {
+      const double* from = packed.doubles.data() + panels.place(first);
+      const std::size_t width = std::min(kPanel<double>, packed.width - first);
+      for (std::size_t i = 0; i < count; ++i, from += panels.stride) {
+        const Register root =
+            hn::Mul(sign, hn::Set(Tag(), kScaled ? roots[i] * to[0].scales[i] : roots[i]));
+        std::array<double*, kCount> places{};
+        for (std::size_t k = 0; k < kCount; ++k)
+          places[k] = to[k].table + (to[k].codes[i] * step) + first;
+        for (std::size_t j = 0; j < kPanel<double>; j += kRegisterLanes) {
+          if (j >= width) break;
+          const Register value = hn::LoadU(Tag(), from + j);
+          for (double* place : places) {
+            hn::StoreU(hn::MulAdd(value, root, hn::LoadU(Tag(), place + j)), Tag(), place + j);
+          }
+        }
+      }
     }
   }
+};
+
+void rows_by_code(const Packed& packed, std::span<const Lookup<double>> lookups) {
+  in_batches(lookups, RowAdder{packed});
 }
 
 void subtract_blocks(const double* a, const double* b, double* c, std::size_t stride,
                      std::size_t depth, std::size_t rows, std::size_t columns) {
-  for (std::size_t j = 0; j < columns; j += kStrip) {
+  for (std::size_t j = 0; j < columns; j += kStrip<double>) {
     for (std::size_t i = 0; i < rows; i += kKernelRows) {
-      add_block({a + i, b + j, stride, depth}, columns - j, -1, c + (i * stride) + j, stride);
+      add_block<double>({a + i, b + j, stride, depth},
+                        {c + (i * stride) + j, stride, columns - j, -1});
     }
   }
 }
@@ -161,22 +323,20 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace expfam {
 
-HWY_EXPORT(pack_rows);
-HWY_EXPORT(gram_of_packed);
+HWY_EXPORT(add_tile_gram);
 HWY_EXPORT(rows_by_code);
 HWY_EXPORT(subtract_blocks);
 
-void pack(const DenseRows& x, const double* weights, PackedRows& packed, double* magnitudes) {
-  HWY_DYNAMIC_DISPATCH(pack_rows)(x, weights, packed, magnitudes);
+bool PackedRows::add_gram(const DenseRows& x, const double* weights, double sign, ColumnSizes sizes,
+                          Matrix& gram) {
+  storage_.count = x.count;
+  storage_.width = x.width();
+  storage_.sign = sign;
+  return HWY_DYNAMIC_DISPATCH(add_tile_gram)(x, weights, sizes, storage_, gram);
 }
 
-void add_gram(const PackedRows& packed, Matrix& gram) {
-  HWY_DYNAMIC_DISPATCH(gram_of_packed)(packed, gram);
-}
-
-void add_rows_by_code(const PackedRows& packed, const std::int32_t* codes, const double* scales,
-                      double* table) {
-  HWY_DYNAMIC_DISPATCH(rows_by_code)(packed, codes, scales, table);
+void PackedRows::add_by_code(std::span<const Lookup<double>> lookups) const {
+  HWY_DYNAMIC_DISPATCH(rows_by_code)(storage_, lookups);
 }
 
 std::size_t table_stride(std::size_t width) { return round_up(width, kPadding); }

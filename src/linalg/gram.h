@@ -3,32 +3,50 @@
 // X'WX, a tile of rows at a time.
 
 #include <cstddef>
-#include <cstdint>
+#include <span>
 
 #include "base/buffer.h"
+#include "linalg/lookup.h"
 #include "linalg/matrix.h"
 #include "linalg/products.h"
 
 namespace expfam {
 
-/// A tile's X and WX, in panels of a few columns that the kernels read front to back.
-struct PackedRows {
-  std::size_t count = 0;
-  std::size_t width = 0;
-  Buffer<double> plain;
-  Buffer<double> weighted;
+/// What packing notes about each column. Both are padded like a matrix's row.
+struct ColumnSizes {
+  /// Raised to the largest |x|.
+  double* magnitudes;
+  /// If given, X'WX is formed in single precision, at twice the speed, and its diagonal is added
+  /// here in double precision, as a check.
+  double* squares = nullptr;
 };
 
-/// Also raises each `magnitudes[j]` to the largest |x| of column j. It is padded like a matrix row.
-void pack(const DenseRows& x, const double* weights, PackedRows& packed, double* magnitudes);
+/// One side of X'WX: a tile's rows times the square roots of their weights, in panels of a few
+/// columns that the kernel reads front to back.
+class PackedRows {
+ public:
+  /// Adds X'WX to the lower triangle of `gram`; what it leaves above the diagonal means nothing.
+  /// Weights count as 0 unless they have this `sign`. Returns whether any has the other sign.
+  bool add_gram(const DenseRows& x, const double* weights, double sign, ColumnSizes sizes,
+                Matrix& gram);
 
-/// Adds X'WX to the lower triangle of `gram`. What it leaves above the diagonal means nothing.
-void add_gram(const PackedRows& packed, Matrix& gram);
+  /// As `scatter`, with the rows of WX that were last packed in double precision for values, and
+  /// `table_stride` numbers in each entry.
+  void add_by_code(std::span<const Lookup<double>> lookups) const;
 
-/// Adds row i of WX, times `scales[i]` if given, to the row of `table` that starts at
-/// `codes[i] * stride`. `stride` is `table_stride(packed.width)`.
-void add_rows_by_code(const PackedRows& packed, const std::int32_t* codes, const double* scales,
-                      double* table);
+  struct Storage {
+    std::size_t count = 0;
+    std::size_t width = 0;
+    double sign = 1;
+    Buffer<double> roots;
+    Buffer<double> doubles;
+    Buffer<float> floats;
+  };
+
+ private:
+  Storage storage_;
+};
+
 std::size_t table_stride(std::size_t width);
 
 /// c -= a'b, for `rows` x `columns` of c and `depth` rows of a and b, all in padded matrices of one

@@ -1,5 +1,8 @@
 #include "linalg/products.h"
 
+#include <algorithm>
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "linalg/products.cc"
 #include <hwy/foreach_target.h>
@@ -13,7 +16,16 @@ namespace {
 // Both products, in both memory orders, are one of two loops over several lines (rows or columns)
 // at a time: each line's dot product with a vector, or a combination of the lines.
 
-constexpr std::size_t kLinesAtOnce = 4;
+struct RowAt {
+  const double* block;
+  std::size_t stride;
+  const double* operator()(std::size_t i) const { return block + (i * stride); }
+};
+
+struct ColumnAt {
+  const double* const* columns;
+  const double* operator()(std::size_t j) const { return columns[j]; }
+};
 
 template <std::size_t kLines, class LineAt>
 HWY_INLINE void add_dots(LineAt line_at, std::size_t first, std::size_t length, const double* v,
@@ -28,60 +40,45 @@ HWY_INLINE void add_dots(LineAt line_at, std::size_t first, std::size_t length, 
   for (std::size_t k = 0; k < kLines; ++k) out[first + k] += lane_sum(sums[k]);
 }
 
-template <std::size_t kLines, class LineAt>
-HWY_INLINE void add_lines(LineAt line_at, std::size_t first, std::size_t length, const double* v,
-                          double* out) {
-  std::array<const double*, kLines> lines{};
-  std::array<Vec, kLines> factors{};
-  for (std::size_t k = 0; k < kLines; ++k) {
-    lines[k] = line_at(first + k);
-    factors[k] = v[first + k];
-  }
-  for_lanes(length, [&](Lanes at) HWY_ATTR {
-    Vec sum = at(out);
-    for (std::size_t k = 0; k < kLines; ++k) sum = mul_add(at(lines[k]), factors[k], sum);
-    at.put(out, sum);
-  });
-}
-
 template <class LineAt>
 HWY_INLINE void add_all_dots(LineAt line_at, std::size_t lines, std::size_t length, const double* v,
                              double* out) {
   std::size_t k = 0;
-  for (; k + kLinesAtOnce <= lines; k += kLinesAtOnce) {
-    add_dots<kLinesAtOnce>(line_at, k, length, v, out);
-  }
-  for (; k < lines; ++k) add_dots<1>(line_at, k, length, v, out);
+  for (; k + 4 <= lines; k += 4) add_dots<4>(line_at, k, length, v, out);
+  if (k + 2 <= lines) add_dots<2>(line_at, k, length, v, out);
+  if (lines % 2 == 1) add_dots<1>(line_at, lines - 1, length, v, out);
 }
 
 template <class LineAt>
 HWY_INLINE void add_all_lines(LineAt line_at, std::size_t lines, std::size_t length,
                               const double* v, double* out) {
-  std::size_t k = 0;
-  for (; k + kLinesAtOnce <= lines; k += kLinesAtOnce) {
-    add_lines<kLinesAtOnce>(line_at, k, length, v, out);
+  constexpr std::size_t kLinesAtOnce = 8;
+  for (std::size_t first = 0; first < lines; first += kLinesAtOnce) {
+    const std::size_t end = std::min(lines, first + kLinesAtOnce);
+    for_lanes(length, [&](Lanes at) HWY_ATTR {
+      Vec even = at(out);
+      Vec odd = 0.0;
+      std::size_t k = first;
+      for (; k + 2 <= end; k += 2) {
+        even = mul_add(at(line_at(k)), v[k], even);
+        odd = mul_add(at(line_at(k + 1)), v[k + 1], odd);
+      }
+      if (k < end) even = mul_add(at(line_at(k)), v[k], even);
+      at.put(out, even + odd);
+    });
   }
-  for (; k < lines; ++k) add_lines<1>(line_at, k, length, v, out);
 }
 
-struct RowAt {
-  const DenseRows& x;
-  const double* operator()(std::size_t i) const { return x.block + (i * x.block_stride); }
-};
-
-struct ColumnAt {
-  const DenseRows& x;
-  const double* operator()(std::size_t j) const { return x.columns[j]; }
-};
-
 HWY_FLATTEN void product(const DenseRows& x, const double* v, double* out) {
-  if (x.block_width > 0) add_all_dots(RowAt{x}, x.count, x.block_width, v, out);
-  add_all_lines(ColumnAt{x}, x.columns.size(), x.count, v + x.block_width, out);
+  if (x.block_width > 0)
+    add_all_dots(RowAt{x.block, x.block_stride}, x.count, x.block_width, v, out);
+  add_all_lines(ColumnAt{x.columns.data()}, x.columns.size(), x.count, v + x.block_width, out);
 }
 
 HWY_FLATTEN void transposed_product(const DenseRows& x, const double* v, double* out) {
-  if (x.block_width > 0) add_all_lines(RowAt{x}, x.count, x.block_width, v, out);
-  add_all_dots(ColumnAt{x}, x.columns.size(), x.count, v, out + x.block_width);
+  if (x.block_width > 0)
+    add_all_lines(RowAt{x.block, x.block_stride}, x.count, x.block_width, v, out);
+  add_all_dots(ColumnAt{x.columns.data()}, x.columns.size(), x.count, v, out + x.block_width);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #endif
 
 #include <array>
+#include <cstdint>
 #include <numbers>
 
 #include <hwy/contrib/math/math-inl.h>
@@ -21,44 +22,97 @@ namespace expfam::HWY_NAMESPACE {
 inline constexpr double kPi = std::numbers::pi;
 inline constexpr double kLogTwoPi = 1.8378770664093456;
 
-// Highway's functions return garbage outside their ranges. These wrappers follow the C library.
+namespace detail {
+
+using Bits = hn::RebindToUnsigned<Tag>;
+HWY_INLINE hn::Vec<Bits> bits_of(Register x) { return hn::BitCast(Bits(), x); }
+
+/// ln 2 in two parts, the first so short that its product with an exponent is exact.
+inline constexpr double kLn2High = 0x1.62e42fefa38p-1;
+inline constexpr double kLn2Low = 0x1.ef35793c7673p-45;
+/// Adding this to a small number leaves the nearest integer in the low bits.
+inline constexpr double kRounder = 0x1.8p52;
+
+/// x times 2^k, where `rounded` is k + kRounder.
+HWY_INLINE Register scaled(Register x, Register rounded) {
+  return hn::BitCast(Tag(), hn::Add(bits_of(x), hn::ShiftLeft<52>(bits_of(rounded))));
+}
+
+/// k + kRounder, for the k that brings 2^k m nearest to x; both are normal and positive.
+HWY_INLINE Register doublings(Register x, Register m) {
+  constexpr std::uint64_t kBias = 2048;
+  const auto gap =
+      hn::Add(hn::Sub(bits_of(x), bits_of(m)), hn::Set(Bits(), (kBias << 52) + (1ULL << 51)));
+  return hn::BitCast(Tag(),
+                     hn::Add(hn::ShiftRight<52>(gap), bits_of(hn::Set(Tag(), kRounder - kBias))));
+}
+
+/// log(x/m) = doublings ln 2 + 2 s + rest, where |s| <= 0.2 and rest = 2 (s^3/3 + s^5/5 + ...).
+struct LogRatio {
+  Vec doublings;
+  Vec s;
+  Vec rest;
+
+  [[nodiscard]] HWY_INLINE Vec value() const {
+    return mul_add(doublings, kLn2High, mul_add(s, 2.0, mul_add(doublings, kLn2Low, rest)));
+  }
+};
+
+HWY_INLINE LogRatio log_ratio(Vec x, Vec m) {
+  // The Chebyshev interpolant of rest / s^3 (mpmath's chebyfit), off by at most 3e-17.
+  constexpr std::array kFit{0.6666666666666666,  0.4000000000000781,  0.285714285673329,
+                            0.22222223038856737, 0.18181738372176318, 0.15388837982487366,
+                            0.13210295347053236, 0.13604517062720323};
+  const Vec k{doublings(x.low, m.low), doublings(x.high, m.high)};
+  const Vec near{scaled(m.low, k.low), scaled(m.high, k.high)};
+  const Vec s = (x - near) / (x + near);
+  return {k - kRounder, s, s * square(s) * polynomial(square(s), kFit)};
+}
+
+}  // namespace detail
+
+// Highway's own functions serve near the ends of the range. Outside it they return garbage, which
+// is replaced by what the C library gives.
 
 HWY_INLINE Vec exp(Vec x) {
-  const Vec value = hn::Exp(Tag(), x.raw);
-  return select(x < 710.0, value, x * kInfinity);
+  // The Chebyshev interpolant of (exp(r) - 1 - r) / r^2 for |r| <= ln(2)/2; exp is off by 2e-17.
+  constexpr std::array kFit{0.5000000000000001,     0.16666666666666669,    0.04166666666662413,
+                            0.008333333333330062,   0.0013888888917213717,  0.00019841269863053618,
+                            2.4801521295954376e-05, 2.7557268459997064e-06, 2.7620088445409746e-07,
+                            2.510038549551032e-08};
+  const Vec rounded = mul_add(x, std::numbers::log2e, detail::kRounder);
+  const Vec k = rounded - detail::kRounder;
+  const Vec r = mul_add(k, -detail::kLn2Low, mul_add(k, -detail::kLn2High, x));
+  const Vec near_one = 1.0 + mul_add(square(r), polynomial(r, kFit), r);
+  const Vec value{detail::scaled(near_one.low, rounded.low),
+                  detail::scaled(near_one.high, rounded.high)};
+  const Mask ordinary = abs(x) < 700.0;
+  if (HWY_LIKELY(all(ordinary))) return value;
+  const Vec far{hn::CallExp(Tag(), x.low), hn::CallExp(Tag(), x.high)};
+  return select(ordinary, value, select(x < 710.0, far, x * kInfinity));
 }
 
 HWY_INLINE Vec log(Vec x) {
-  const Vec value = hn::Log(Tag(), x.raw);
-  const Mask ordinary = (x > 0.0) & (x < kInfinity);
+  const Vec value = detail::log_ratio(x, 1.0).value();
+  const Mask ordinary = (x > 1e-300) & (x < 1e300);
   if (HWY_LIKELY(all(ordinary))) return value;
-  return select(ordinary, value, select(x == 0.0, -kInfinity, select(x > 0.0, x, kNaN)));
+  const Vec far{hn::CallLog(Tag(), x.low), hn::CallLog(Tag(), x.high)};
+  const Vec special = select(x == 0.0, -kInfinity, select(x > 0.0, x, kNaN));
+  return select(ordinary, value, select((x > 0.0) & (x < kInfinity), far, special));
 }
 
-HWY_INLINE Vec atan(Vec x) { return hn::Atan(Tag(), x.raw); }
+HWY_INLINE Vec atan(Vec x) { return {hn::Atan(Tag(), x.low), hn::Atan(Tag(), x.high)}; }
 
-/// x log(x/m) + m - x for x, m >= 0, without cancellation where x is near m.
-///
-/// With s = (x - m)/(x + m), log(x/m) = 2 (s + s^3/3 + ...), and the first term joins m - x exactly
-/// (Loader 2000, "Fast and accurate computation of binomial probabilities"). Scaling m by the power
-/// of two that brings it nearest to x makes that series serve everywhere, with |s| <= 0.2.
+/// x log(x/m) + m - x for x, m >= 0. Where x is near m, the logarithm's first term joins m - x
+/// exactly, so nothing cancels (Loader 2000, "Fast and accurate computation of binomial
+/// probabilities").
 HWY_INLINE Vec deviance_part(Vec x, Vec m) {
-  constexpr std::array kSeries{2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,  2.0 / 11, 2.0 / 13,
-                               2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21, 2.0 / 23, 2.0 / 25};
   constexpr double kSmallest = std::numeric_limits<double>::min();
-  const hn::RebindToSigned<Tag> bits;
-  const Vec top = max(x, kSmallest);
-  const auto m_bits = hn::BitCast(bits, max(m, kSmallest).raw);
-  const auto gap = hn::Sub(hn::BitCast(bits, top.raw), m_bits);
-  const auto shift = hn::And(hn::Add(gap, hn::Set(bits, 1LL << 51)), hn::Set(bits, -(1LL << 52)));
-  const Vec near = hn::BitCast(Tag(), hn::Add(m_bits, shift));
-  const Vec doublings = hn::ConvertTo(Tag(), hn::ShiftRight<52>(shift));
-
-  const Vec s = (top - near) / (top + near);
-  const Vec rest = s * square(s) * polynomial(square(s), kSeries);
-  const Vec close = mul_add(x - m, s, x * rest);
-  const Vec far = mul_add(x, mul_add(doublings, std::numbers::ln2, s + s + rest), m - x);
-  return select((m > 0.0) | (x == 0.0), select(doublings == 0.0, close, far), kInfinity);
+  const Vec top = select(x == 0.0, 1e-280, x);  // any smaller would bring slow subnormal numbers
+  const detail::LogRatio ratio = detail::log_ratio(max(top, kSmallest), max(m, kSmallest));
+  const Vec close = mul_add(x - m, ratio.s, x * ratio.rest);
+  const Vec far = mul_add(x, ratio.value(), m - x);
+  return select((m > 0.0) | (x == 0.0), select(ratio.doublings == 0.0, close, far), kInfinity);
 }
 
 /// log x! - (x log x - x) for real x >= 0: what is left of a count's log-probability at its own
@@ -76,7 +130,7 @@ HWY_INLINE Vec log_factorial_rest(Vec x) {
   if (!any(small)) return rest;
   Vec rising = 1.0;
   for (int k = 1; k <= kShift; ++k) rising = rising * ((x + k) * inverse);
-  const Vec shifted = rest - kShift - log(rising) - (x * log(x * inverse));
+  const Vec shifted = rest - kShift - log(rising) - (x * log(select(x > 0.0, x * inverse, 1.0)));
   return select(small, only(x > 0.0, shifted), rest);
 }
 

@@ -19,61 +19,68 @@ namespace expfam::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<double>;
-inline constexpr std::size_t kLanes = hn::MaxLanes(Tag());
+using Register = hn::Vec<Tag>;
+inline constexpr std::size_t kRegisterLanes = hn::MaxLanes(Tag());
+inline constexpr std::size_t kLanes = 2 * kRegisterLanes;
 
 struct Mask {
-  hn::Mask<Tag> raw;
+  hn::Mask<Tag> low;
+  hn::Mask<Tag> high;
 };
 
+/// Two registers. A special function is one long chain of dependent operations, and the processor
+/// cannot look far enough ahead to overlap it with the next, so two are interleaved here.
 struct Vec {
   Vec() = default;  // as for a double, Vec{} is 0
-  // NOLINTBEGIN(google-explicit-constructor): 1 - x should mean what it says
-  HWY_INLINE Vec(double value) : raw(hn::Set(Tag(), value)) {}
-  HWY_INLINE Vec(hn::Vec<Tag> value) : raw(value) {}
-  // NOLINTEND(google-explicit-constructor)
-  hn::Vec<Tag> raw;
+  // NOLINTNEXTLINE(google-explicit-constructor): 1 - x should mean what it says
+  HWY_INLINE Vec(double value) : low(hn::Set(Tag(), value)), high(low) {}
+  HWY_INLINE Vec(Register first, Register second) : low(first), high(second) {}
+  Register low;
+  Register high;
 };
 
-HWY_INLINE Vec operator+(Vec a, Vec b) { return hn::Add(a.raw, b.raw); }
-HWY_INLINE Vec operator-(Vec a, Vec b) { return hn::Sub(a.raw, b.raw); }
-HWY_INLINE Vec operator*(Vec a, Vec b) { return hn::Mul(a.raw, b.raw); }
-HWY_INLINE Vec operator/(Vec a, Vec b) { return hn::Div(a.raw, b.raw); }
-HWY_INLINE Vec operator-(Vec a) { return hn::Neg(a.raw); }
+HWY_INLINE Vec operator+(Vec a, Vec b) { return {hn::Add(a.low, b.low), hn::Add(a.high, b.high)}; }
+HWY_INLINE Vec operator-(Vec a, Vec b) { return {hn::Sub(a.low, b.low), hn::Sub(a.high, b.high)}; }
+HWY_INLINE Vec operator*(Vec a, Vec b) { return {hn::Mul(a.low, b.low), hn::Mul(a.high, b.high)}; }
+HWY_INLINE Vec operator/(Vec a, Vec b) { return {hn::Div(a.low, b.low), hn::Div(a.high, b.high)}; }
+HWY_INLINE Vec operator-(Vec a) { return {hn::Neg(a.low), hn::Neg(a.high)}; }
 HWY_INLINE Vec& operator+=(Vec& a, Vec b) { return a = a + b; }
-HWY_INLINE Mask operator<(Vec a, Vec b) { return {hn::Lt(a.raw, b.raw)}; }
-HWY_INLINE Mask operator>(Vec a, Vec b) { return {hn::Gt(a.raw, b.raw)}; }
-HWY_INLINE Mask operator<=(Vec a, Vec b) { return {hn::Le(a.raw, b.raw)}; }
-HWY_INLINE Mask operator>=(Vec a, Vec b) { return {hn::Ge(a.raw, b.raw)}; }
-HWY_INLINE Mask operator==(Vec a, Vec b) { return {hn::Eq(a.raw, b.raw)}; }
-HWY_INLINE Mask operator&(Mask a, Mask b) { return {hn::And(a.raw, b.raw)}; }
-HWY_INLINE Mask operator|(Mask a, Mask b) { return {hn::Or(a.raw, b.raw)}; }
-HWY_INLINE Mask operator!(Mask a) { return {hn::Not(a.raw)}; }
+HWY_INLINE Mask operator<(Vec a, Vec b) { return {hn::Lt(a.low, b.low), hn::Lt(a.high, b.high)}; }
+HWY_INLINE Mask operator<=(Vec a, Vec b) { return {hn::Le(a.low, b.low), hn::Le(a.high, b.high)}; }
+HWY_INLINE Mask operator==(Vec a, Vec b) { return {hn::Eq(a.low, b.low), hn::Eq(a.high, b.high)}; }
+HWY_INLINE Mask operator>(Vec a, Vec b) { return b < a; }
+HWY_INLINE Mask operator>=(Vec a, Vec b) { return b <= a; }
+HWY_INLINE Mask operator&(Mask a, Mask b) {
+  return {hn::And(a.low, b.low), hn::And(a.high, b.high)};
+}
+HWY_INLINE Mask operator|(Mask a, Mask b) { return {hn::Or(a.low, b.low), hn::Or(a.high, b.high)}; }
 
-HWY_INLINE bool all(Mask mask) { return hn::AllTrue(Tag(), mask.raw); }
-HWY_INLINE bool any(Mask mask) { return !hn::AllFalse(Tag(), mask.raw); }
+HWY_INLINE bool all(Mask mask) { return hn::AllTrue(Tag(), hn::And(mask.low, mask.high)); }
+HWY_INLINE bool any(Mask mask) { return !hn::AllFalse(Tag(), hn::Or(mask.low, mask.high)); }
 HWY_INLINE Vec select(Mask mask, Vec yes, Vec no) {
-  return hn::IfThenElse(mask.raw, yes.raw, no.raw);
+  return {hn::IfThenElse(mask.low, yes.low, no.low), hn::IfThenElse(mask.high, yes.high, no.high)};
 }
 /// `value` where the mask is set, else 0.
-HWY_INLINE Vec only(Mask mask, Vec value) { return hn::IfThenElseZero(mask.raw, value.raw); }
+HWY_INLINE Vec only(Mask mask, Vec value) {
+  return {hn::IfThenElseZero(mask.low, value.low), hn::IfThenElseZero(mask.high, value.high)};
+}
 
 /// a * b + c.
-HWY_INLINE Vec mul_add(Vec a, Vec b, Vec c) { return hn::MulAdd(a.raw, b.raw, c.raw); }
-HWY_INLINE Vec abs(Vec x) { return hn::Abs(x.raw); }
-HWY_INLINE Vec sqrt(Vec x) { return hn::Sqrt(x.raw); }
-HWY_INLINE Vec round(Vec x) { return hn::Round(x.raw); }
+HWY_INLINE Vec mul_add(Vec a, Vec b, Vec c) {
+  return {hn::MulAdd(a.low, b.low, c.low), hn::MulAdd(a.high, b.high, c.high)};
+}
+HWY_INLINE Vec abs(Vec x) { return {hn::Abs(x.low), hn::Abs(x.high)}; }
+HWY_INLINE Vec sqrt(Vec x) { return {hn::Sqrt(x.low), hn::Sqrt(x.high)}; }
+HWY_INLINE Vec round(Vec x) { return {hn::Round(x.low), hn::Round(x.high)}; }
 HWY_INLINE Vec square(Vec x) { return x * x; }
 /// With a NaN, the result of `min`, `max` and `clamp` differs between instruction sets.
-HWY_INLINE Vec min(Vec a, Vec b) { return hn::Min(a.raw, b.raw); }
-HWY_INLINE Vec max(Vec a, Vec b) { return hn::Max(a.raw, b.raw); }
+HWY_INLINE Vec min(Vec a, Vec b) { return {hn::Min(a.low, b.low), hn::Min(a.high, b.high)}; }
+HWY_INLINE Vec max(Vec a, Vec b) { return {hn::Max(a.low, b.low), hn::Max(a.high, b.high)}; }
 HWY_INLINE Vec clamp(Vec x, Vec low, Vec high) { return min(max(x, low), high); }
 
-HWY_INLINE double lane_sum(Vec x) { return hn::ReduceSum(Tag(), x.raw); }
-HWY_INLINE double lane_min(Vec x) { return hn::ReduceMin(Tag(), x.raw); }
-HWY_INLINE double lane_max(Vec x) { return hn::ReduceMax(Tag(), x.raw); }
-
-HWY_INLINE Vec load(const double* from) { return hn::LoadU(Tag(), from); }
-HWY_INLINE void store(Vec x, double* to) { hn::StoreU(x.raw, Tag(), to); }
+HWY_INLINE double lane_sum(Vec x) { return hn::ReduceSum(Tag(), hn::Add(x.low, x.high)); }
+HWY_INLINE double lane_min(Vec x) { return hn::ReduceMin(Tag(), hn::Min(x.low, x.high)); }
+HWY_INLINE double lane_max(Vec x) { return hn::ReduceMax(Tag(), hn::Max(x.low, x.high)); }
 
 /// c[0] + c[1] x + ..., as two interleaved Horner chains, which halves the latency.
 template <std::size_t kTerms>
@@ -96,14 +103,21 @@ struct Lanes {
   std::size_t count;
 
   HWY_INLINE Vec operator()(const double* array) const {
-    return count == kLanes ? load(array + index) : Vec(hn::LoadN(Tag(), array + index, count));
+    const double* from = array + index;
+    if (count == kLanes) return {hn::LoadU(Tag(), from), hn::LoadU(Tag(), from + kRegisterLanes)};
+    if (count < kRegisterLanes) return {hn::LoadN(Tag(), from, count), hn::Zero(Tag())};
+    return {hn::LoadU(Tag(), from),
+            hn::LoadN(Tag(), from + kRegisterLanes, count - kRegisterLanes)};
   }
   HWY_INLINE void put(double* array, Vec x) const {
     if (count == kLanes) {
-      store(x, array + index);
-    } else {
-      hn::StoreN(x.raw, Tag(), array + index, count);
+      hn::StoreU(x.low, Tag(), array + index);
+      hn::StoreU(x.high, Tag(), array + index + kRegisterLanes);
+      return;
     }
+    hn::StoreN(x.low, Tag(), array + index, count);
+    if (count > kRegisterLanes)
+      hn::StoreN(x.high, Tag(), array + index + kRegisterLanes, count - kRegisterLanes);
   }
 };
 

@@ -12,6 +12,9 @@ using Stop = NewtonSummary::Stop;
 using Curvature = NewtonOptions::Curvature;
 using Vector = std::vector<double>;
 
+/// A curvature that costs less than this is evaluated at every step.
+constexpr double kCheap = 1.5;
+
 /// The last few steps and what they did to the gradient (Nocedal 1980, the two-loop recursion).
 class Secants {
  public:
@@ -81,10 +84,14 @@ class Minimiser {
       if (summary_.iterations >= options_.max_iterations) return Stop::kIterationLimit;
       if (blocked_ >= options_.max_blocked) return Stop::kBlocked;
 
-      if (!search_line(wants_curvature(verdict))) {
-        if (current && !corrected_) return Stop::kStalled;
+      const bool wanted = wants_curvature(verdict);
+      const bool moved = (current || !verdict.far) && search_line(wanted);
+      if (!moved && current && !corrected_) return Stop::kStalled;
+      if (!moved) {
         secants_.clear();
         corrected_ = false;
+      }
+      if (!moved || (wanted && !fresh_)) {
         fresh_ = true;
         value_ = objective_.evaluate(point_, true, gradient_);
       }
@@ -106,14 +113,16 @@ class Minimiser {
   /// is taken as that of further steps on the present one.
   [[nodiscard]] bool wants_curvature(const Verdict& verdict) const {
     constexpr double kSlowest = 0.6;
-    constexpr double kCheap = 1.5;
     if (options_.curvature == Curvature::kConstant) return false;
-    if (options_.curvature_cost < kCheap || verdict.drifting || rate_ > kSlowest) return true;
+    if (options_.curvature_cost < kCheap || verdict.drifting || verdict.far || rate_ > kSlowest)
+      return true;
     if (verdict.distance <= 1) return true;
     if (rate_ == 0) return false;
     // A fresh Hessian converges quadratically, so its first step does better than the last.
     const double next_rate = fresh_ && options_.curvature == Curvature::kExact ? rate_ / 2 : rate_;
-    const double steps_left = std::log(verdict.distance) / -std::log(next_rate);
+    // Rates vary from step to step, and a costly curvature that comes one step early comes twice.
+    const double caution = options_.curvature_cost > 5 ? 2 : 1;
+    const double steps_left = std::log(verdict.distance * caution) / -std::log(next_rate);
     if (steps_left <= 1) return options_.needs_final_curvature;
     return steps_left > options_.curvature_cost + 2;
   }
@@ -132,7 +141,9 @@ class Minimiser {
       trial_ = point_;
       add_scaled(length, step, trial_.data());
       if (trial > 0 && trial_ == point_) return false;
-      const bool curved = with_curvature && (trial == 0 || options_.curvature_cost < 2);
+      // A trial that may well be refused is not worth a costly curvature.
+      const bool curved =
+          with_curvature && ((trial == 0 && last_length_ == 1) || options_.curvature_cost < kCheap);
       const double value = objective_.evaluate(trial_, curved, trial_gradient_);
       if (!std::isfinite(value)) {
         left_domain = true;
@@ -145,7 +156,7 @@ class Minimiser {
                          dot(trial_gradient_, step.data()) <= 0.8 * decrement;
       if (fell || level) {
         blocked_ += left_domain ? 1 : 0;
-        accept(length, value, curved);
+        accept(length, value, curved, with_curvature);
         return true;
       }
       const double parabola = 0.5 * length * decrement / (value - value_ + (length * decrement));
@@ -154,11 +165,11 @@ class Minimiser {
     return false;
   }
 
-  void accept(double length, double value, bool curved) {
+  void accept(double length, double value, bool curved, bool renewing) {
     // Secants from far away describe another function, so a new curvature replaces them, unless it
     // is only a stand-in and they are what corrects it.
     const bool near = options_.curvature == Curvature::kApproximate && is_quadratic(length, value);
-    corrected_ = options_.curvature != Curvature::kConstant && (!curved || near);
+    corrected_ = options_.curvature != Curvature::kConstant && (!renewing || near);
     if (corrected_) {
       secants_.add(length, summary_.step, gradient_, trial_gradient_);
     } else {
@@ -168,6 +179,7 @@ class Minimiser {
     gradient_.swap(trial_gradient_);
     value_ = value;
     fresh_ = curved;
+    last_length_ = length;
   }
 
   /// Whether the fall along the step agrees with the mean of the slopes at its ends.
@@ -188,6 +200,7 @@ class Minimiser {
   NewtonSummary summary_;
   double value_ = 0;
   double rate_ = 0;
+  double last_length_ = 1;
   int blocked_ = 0;
   bool fresh_ = false;      // the curvature is that of `point_`
   bool corrected_ = false;  // secants went into the step

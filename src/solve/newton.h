@@ -16,6 +16,8 @@ struct Verdict {
   double distance;
   /// The function has stopped falling while the point still moves: it may have no minimum.
   bool drifting = false;
+  /// The step is so long that only a curvature from its very start can be trusted for it.
+  bool far = false;
 };
 
 class Objective {

@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "models/glm/likelihood.cc"
 #include <hwy/foreach_target.h>
 
-#include "simd/math-inl.h"
+#include "simd/vec-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
@@ -91,21 +91,21 @@ HWY_FLATTEN void observe(const Regression& regression, const Parts& parts,
   });
 }
 
-HWY_FLATTEN void add_barrier(const Regression& regression, const LikelihoodTile& tile,
+HWY_FLATTEN void add_barrier(const Regression& regression, double edge, const LikelihoodTile& tile,
                              RowTotals& totals) {
+  // It would drive rows that can be separated away for ever, and they need none.
+  const double lowest = std::isinf(regression.at_lower) ? regression.means.lower : -kInfinity;
   Vec sum = 0.0;
   for_lanes(tile.count, [&](Lanes at) HWY_ATTR {
-    const Vec y = at(tile.response);
-    const Vec edge = select(y <= regression.means.lower, regression.at_lower,
-                            select(y >= regression.means.upper, regression.at_upper, kInfinity));
-    const Mask held = (abs(edge) < kInfinity) & (at(tile.weights) > 0.0);
-    const Vec gap = select(held, at(tile.predictors[0]) - edge, 1.0);
-    const Vec weight = only(held, tile.barrier * at(tile.weights));
-    sum += weight * log(abs(gap));
-    at.put(tile.scores[0], at(tile.scores[0]) + (weight / gap));
-    at.put(tile.curvatures[0], at(tile.curvatures[0]) + (weight / square(gap)));
+    const Vec weight = only(at(tile.response) > lowest, tile.barrier.strength * at(tile.weights));
+    const Vec inverse_gap = only(weight > 0.0, 1.0 / (at(tile.predictors[0]) - edge));
+    const Vec nearness = tile.barrier.reach * abs(inverse_gap);
+    const Vec energy = weight * nearness * square(nearness);
+    sum += energy;
+    at.put(tile.scores[0], at(tile.scores[0]) + (3.0 * energy * inverse_gap));
+    at.put(tile.curvatures[0], at(tile.curvatures[0]) + (12.0 * energy * square(inverse_gap)));
   });
-  totals.barrier -= lane_sum(sum);
+  totals.barrier += lane_sum(sum);
 }
 
 void evaluate_glm(const Regression& regression, const LikelihoodTile& tile, RowTotals& totals) {
@@ -117,11 +117,13 @@ void evaluate_glm(const Regression& regression, const LikelihoodTile& tile, RowT
   regression.family->unit_deviance(tile.response, means, {parts.deviance.data(), tile.count});
   regression.family->variance(means, {parts.variance.data(), tile.count});
   combine(parts, tile, totals);
-  if (std::isfinite(regression.etas.lower) || std::isfinite(regression.etas.upper)) {
+  if (regression.bounded()) {
     measure_clearance(regression.etas, tile, totals);
   }
   if (tile.information == Information::kObserved) observe(regression, parts, tile);
-  if (tile.barrier > 0) add_barrier(regression, tile, totals);
+  for (const double edge : {regression.etas.lower, regression.etas.upper}) {
+    if (tile.barrier && std::isfinite(edge)) add_barrier(regression, edge, tile, totals);
+  }
 }
 
 }  // namespace

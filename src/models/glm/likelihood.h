@@ -20,6 +20,17 @@ enum class Information : std::uint8_t {
   kUnit,
 };
 
+/// A wall against invalid means: for each row, its weight times strength * (reach / gap)^3.
+///
+/// The usual logarithm is too soft for many rows. Only the few outermost rows meet the wall, and
+/// against the pull of all the others they would be pressed so near to it that steps only crawl.
+struct Barrier {
+  double reach = 0;
+  double strength = 0;
+
+  explicit operator bool() const { return reach > 0; }
+};
+
 /// Sums over rows. Rows of weight 0 add nothing, whatever their linear predictor.
 struct RowTotals {
   /// Infinite or NaN if any mean is not valid.
@@ -44,9 +55,7 @@ struct LikelihoodTile {
   std::span<const double* const> predictors;
   std::span<const double> ancillary;
   Information information = Information::kNone;
-  /// The weight of a logarithmic barrier, for rows whose likelihood has none against an invalid
-  /// mean.
-  double barrier = 0;
+  Barrier barrier;
 
   /// Out: minus half the deviance's derivative by each of those K + A.
   std::span<double* const> scores;

@@ -14,6 +14,7 @@
 #include "models/glm/objective.h"
 #include "models/glm/rank.h"
 #include "models/glm/separation.h"
+#include "models/glm/valid_start.h"
 
 namespace expfam {
 namespace {
@@ -97,47 +98,38 @@ class Maximiser {
   }
 
   /// A subsample's curvature is off by about sqrt(columns / rows), which is then the rate at which
-  /// steps with it converge.
+  /// steps with it converge. It is poor for rare levels, so with factors a subsample only gives a
+  /// start, and only if the full curvature is costly. The time is flat around these settings.
   [[nodiscard]] std::size_t subsample_interval() const {
     constexpr double kLeastCost = 4e6;
-    constexpr std::size_t kMostInterval = 12;
-    const bool bounded =
-        std::isfinite(regression_.etas.lower) || std::isfinite(regression_.etas.upper);
-    if (regression_.quadratic() || bounded || shape_.information_cost < kLeastCost) return 1;
+    if (regression_.quadratic() || regression_.bounded() || shape_.information_cost < kLeastCost)
+      return 1;
     const auto thin = std::size_t(std::ranges::count(shape_.thin, 1));
-    const std::size_t wanted = 2000 + (12 * (shape_.columns - thin)) + (100 * thin);
-    const std::size_t every = std::min(kMostInterval, shape_.rows / wanted);
+    if (thin > 0 && curvature_cost() < 2.2) return 1;
+    const std::size_t least_rows = 2000 + (8 * (shape_.columns - thin)) + (60 * thin);
+    const std::size_t every = std::min<std::size_t>(thin > 0 ? 24 : 8, shape_.rows / least_rows);
     return every >= 4 ? every : 1;
   }
 
-  /// With an offset or without an intercept, the flat start may give invalid means. So start from a
-  /// constant linear predictor that stands in for the offset, and withdraw it as the fit allows.
-  void find_valid_start() {
-    PassRequest& request = objective_.request;
-    Vector gradient(shape_.columns);
-    const auto is_valid_at = [&](double share) {
-      request.offset_scale = 1 - share;
-      request.shift = share * centre();
-      return std::isfinite(objective_.evaluate(point_, false, gradient));
-    };
-    std::ranges::fill(point_, 0.0);
-    request.barrier = may_touch_edge_ ? 0.1 : 0;
-    double share = 1;
-    for (int round = 0; round < kMostRestarts && is_valid_at(share); ++round) {
-      descend();
-      if (is_valid_at(0)) {
-        request.barrier = 0;
-        return;
-      }
-      double cut = share / 2;
-      while (cut > 1e-9 * share && !is_valid_at(share - cut)) cut /= 2;
-      share -= cut;
+  [[nodiscard]] double curvature_cost() const {
+    constexpr double kNegligible = 1e6;
+    return shape_.information_cost > kNegligible ? shape_.information_cost / shape_.gradient_cost
+                                                 : 1;
+  }
+
+  void start_validly() {
+    if (objective_.omitted.empty()) {
+      start_flat();
+      find_aliasing();
     }
-    throw NoAnswerError(
-        compose("found no coefficients that give every row a valid mean with the {} link{}",
-                regression_.link->facts().name,
-                shape_.has_offset ? "; check that the offset is on the scale of the link"
-                                  : "; try another link"));
+    if (find_valid_start(rows_, objective_.request, objective_.omitted, regression_.etas, centre(),
+                         point_, control_))
+      return;
+    throw NoAnswerError(compose("no coefficients give every row a valid mean with the {} link{}",
+                                regression_.link->facts().name,
+                                shape_.has_offset
+                                    ? "; check that the offset is on the scale of the link"
+                                    : "; try another link"));
   }
 
   // Climbing
@@ -147,13 +139,18 @@ class Maximiser {
     objective_.suspicion = may_separate_ || may_touch_edge_ ? kSuspicion : 0;
     Stop stop = descend();
     if (stop == Stop::kBadStart) {
-      const double suspicion = std::exchange(objective_.suspicion, 0);
-      find_valid_start();
-      objective_.suspicion = suspicion;
+      start_validly();
       stop = descend();
     }
     const bool near_edge = objective_.sums().totals.clearance < 1e-6 * objective_.predictor_scale();
-    if (may_touch_edge_ && (stop != Stop::kConverged || near_edge)) stop = follow_barrier();
+    if (regression_.bounded() && (stop != Stop::kConverged || (may_touch_edge_ && near_edge)))
+      stop = follow_barrier();
+    if (on_boundary_ && !may_touch_edge_) {
+      throw NoAnswerError(
+          compose("there is no maximum: with the {} link the likelihood keeps rising as the mean "
+                  "of some rows grows without bound; try the log link",
+                  regression_.link->facts().name));
+    }
     if (stop != Stop::kConverged) fail(stop);
   }
 
@@ -180,36 +177,45 @@ class Maximiser {
 
   [[nodiscard]] NewtonOptions newton_options() const {
     using Curvature = NewtonOptions::Curvature;
-    constexpr double kNegligibleCost = 1e6;
-    const bool exact = regression_.canonical() || objective_.request.barrier > 0;
+    const bool exact = regression_.canonical() || objective_.request.barrier;
     NewtonOptions options{.curvature = exact ? Curvature::kExact : Curvature::kApproximate,
                           .has_curvature = borrowed_};
     if (regression_.quadratic()) options.curvature = Curvature::kConstant;
-    if (shape_.information_cost > kNegligibleCost)
-      options.curvature_cost = shape_.information_cost / shape_.gradient_cost;
-    if (may_touch_edge_ && !barrier_tried_) options.max_blocked = 4;
-    if (objective_.rough) options.max_iterations = 25;
+    options.curvature_cost = curvature_cost();
+    if (regression_.bounded() && !barrier_tried_) options.max_blocked = may_touch_edge_ ? 4 : 12;
+    if (objective_.rough) {
+      options.max_iterations = 25;
+      // Where curvature is very costly, a subsample's sampling error outweighs its being stale.
+      options.needs_final_curvature = options.curvature_cost < 8;
+    }
     return options;
   }
 
   /// First the design is to blame. If it is not, the weights are: some rows are far out.
   void cure_singularity() {
-    if (objective_.omitted.empty()) {
-      point_ = to_design(objective_.request.basis, point_);
-      Rank rank = find_rank(rows_, set_aside_, {}, point_, control_);
-      result_.aliased = rank.omitted;
-      result_.dependencies = rank.null;
-      use(std::move(rank));
-      return;
-    }
+    if (objective_.omitted.empty()) return find_aliasing();
     Vector spread = to_design(objective_.request.basis, point_);
     if (shape_.intercept) spread[0] -= centre();
-    const std::vector<WeakColumn> weak = objective_.cholesky().weak();
-    if (!set_aside({std::move(spread), 2})) replace_weak(weak, objective_.request.basis, point_);
+    if (objective_.request.barrier || !set_aside({std::move(spread), 2})) replace_weak_columns();
+  }
+
+  void replace_weak_columns() {
+    const std::vector<WeakColumn>& weak = objective_.cholesky().weak();
+    if (!last_centre_.empty()) adjust_for(weak, last_centre_);
+    adjust_for(weak, point_);
+    replace_weak(weak, shape_.columns, objective_.request.basis);
+  }
+
+  void find_aliasing() {
+    point_ = to_design(objective_.request.basis, point_);
+    use(find_rank(rows_, {}, {}, point_, control_));
+    result_.aliased = rank_.omitted;
+    result_.dependencies = rank_.null;
   }
 
   void use(Rank rank) {
     rank_ = std::move(rank);
+    last_centre_.clear();
     objective_.request.basis = rank_.basis;
     objective_.omitted = rank_.omitted;
   }
@@ -234,20 +240,37 @@ class Maximiser {
   /// An interior-point method, for a maximum that is on or near the edge of the valid means.
   Stop follow_barrier() {
     constexpr double kTouching = 1e-10;
-    constexpr double kNegligibleBarrier = 1e-9;
+    constexpr double kShrink = 0.25;
     barrier_tried_ = true;
-    double& barrier = objective_.request.barrier;
+    start_validly();  // away from the edge
+    const double scale = objective_.predictor_scale();
+    const double force = objective_.row_deviance() * response_.rows / response_.weight / scale;
     double before = kInfinity;
-    for (barrier = 0.01; barrier > 1e-24; barrier /= 10) {
+    for (double reach = scale / 4; reach > 1e-20 * scale; reach *= kShrink) {
+      objective_.request.barrier = {reach, force * reach};
       if (const Stop stop = descend(); stop != Stop::kConverged) return stop;
       const double clearance = objective_.sums().totals.clearance;
-      on_boundary_ =
-          clearance < kTouching * objective_.predictor_scale() && barrier < kNegligibleBarrier;
-      if (on_boundary_ || (barrier < kNegligibleBarrier && clearance > 0.9 * before)) break;
-      before = clearance;
+      const bool closing = clearance < 0.9 * std::exchange(before, clearance);
+      on_boundary_ = closing && clearance < kTouching * scale;
+      if (on_boundary_ || (!closing && reach < 0.01 * clearance)) break;
+      extrapolate(kShrink);
     }
-    barrier = 0;
+    objective_.request.barrier = {};
     return on_boundary_ ? measure_on_boundary() : descend();
+  }
+
+  /// The barrier's minimum moves nearly in proportion to its reach, which gives the next one away.
+  void extrapolate(double shrink) {
+    Vector guess = point_;
+    Vector gradient(point_.size());
+    for (std::size_t j = 0; j < last_centre_.size(); ++j)
+      guess[j] += shrink * (point_[j] - last_centre_[j]);
+    if (std::exchange(last_centre_, point_).empty()) return;
+    const double clearance = objective_.sums().totals.clearance;
+    if (std::isfinite(objective_.evaluate(guess, false, gradient)) &&
+        objective_.sums().totals.clearance > clearance * shrink / 2) {
+      point_ = std::move(guess);
+    }
   }
 
   /// The expected information, which is all but infinite for the rows on the edge.
@@ -257,7 +280,7 @@ class Maximiser {
     for (int round = 0; round < kMostRestarts; ++round) {
       if (!std::isfinite(objective_.evaluate(point_, true, gradient))) break;
       if (objective_.factorise()) return Stop::kConverged;
-      replace_weak(objective_.cholesky().weak(), objective_.request.basis, point_);
+      replace_weak_columns();
     }
     return Stop::kSingular;
   }
@@ -288,7 +311,7 @@ class Maximiser {
     const RowTotals& totals = objective_.sums().totals;
     add_scaled(1, last_.step, point_.data());
     result_.coefficients = to_design(basis, point_);
-    result_.covariance = to_design(basis, objective_.cholesky().inverse());
+    result_.covariance = objective_.covariance();
     result_.deviance = std::max(0.0, totals.deviance - last_.decrement);
     result_.pearson = std::max(0.0, totals.pearson - last_.decrement);
     result_.iterations = iterations_;
@@ -298,14 +321,6 @@ class Maximiser {
 
   [[noreturn]] void fail(Stop stop) const {
     const std::string link(regression_.link->facts().name);
-    if (objective_.sums().totals.clearance < 1e-6 * objective_.predictor_scale() &&
-        !may_touch_edge_) {
-      throw NoAnswerError(
-          compose("there is no maximum: with the {} link the likelihood keeps rising as the mean "
-                  "of some rows "
-                  "grows without bound; try the log link",
-                  link));
-    }
     std::string mover;
     if (!last_.step.empty() && objective_.sums().magnitudes.size() == last_.step.size()) {
       std::size_t worst = 0;
@@ -337,6 +352,7 @@ class Maximiser {
   Rank rank_;
   Maximum result_;
   Vector before_setting_aside_;
+  Vector last_centre_;  // the minimum with the previous barrier
   std::size_t rows_set_aside_ = 0;
   int iterations_ = 0;
   bool may_separate_;    // some response is at an edge that an infinite linear predictor reaches

@@ -15,7 +15,10 @@ constexpr double kLikelihoodCost = 20;
 /// A chunk is at least this many cycles, several times the start of a thread.
 constexpr double kChunkCost = 6e5;
 /// And at least this many for each number in its sums, which are cleared and merged once a chunk.
-constexpr double kChunkCostPerSum = 60;
+constexpr double kChunkCostPerSum = 100;
+
+/// A subsample is made of runs of this many rows: short, since the data may be sorted.
+constexpr std::size_t kSampleRun = 64;
 
 struct Context {
   const Observations& observations;
@@ -56,9 +59,12 @@ class LeastRows {
 class MemoryRows final : public RowSource {
  public:
   MemoryRows(const DesignMatrix& design, const Context& context, std::size_t every)
-      : context_(context), layout_(design), every_(every) {
-    tiles_ = divide_up(divide_up(design.rows, layout_.tile_rows()), every);
-    shape_ = {.rows = every == 1 ? design.rows : tiles_ * layout_.tile_rows(),
+      : context_(context),
+        layout_(design),
+        every_(every),
+        tile_rows_(every == 1 ? layout_.tile_rows() : kSampleRun),
+        tiles_(divide_up(design.rows, tile_rows_ * every)) {
+    shape_ = {.rows = every == 1 ? design.rows : tiles_ * tile_rows_,
               .columns = design.columns,
               .intercept = design.intercept,
               .has_offset = !context.observations.offset.empty(),
@@ -82,8 +88,7 @@ class MemoryRows final : public RowSource {
     layout_.use(request.basis);
     const PassPlan plan(layout_, context_.likelihood, request);
     sweep(
-        plan,
-        [&](Share& share) { share.sums.clear(layout_, context_.likelihood, request.information); },
+        plan, [&](Share& share) { share.sums.clear(layout_, context_.likelihood, request); },
         [&](Share& share) { share.worker.add_tile(plan, share.sums); },
         [&](Share& share, std::size_t chunk) {
           if (chunk == 0) {
@@ -170,7 +175,7 @@ class MemoryRows final : public RowSource {
     const double row_cost =
         kLikelihoodCost + layout_.product_cost() + (curved ? layout_.gram_cost() : 0);
     const double least_tiles =
-        std::max(kChunkCost, kChunkCostPerSum * sums) / (row_cost * double(layout_.tile_rows()));
+        std::max(kChunkCost, kChunkCostPerSum * sums) / (row_cost * double(tile_rows_));
     // Few chunks share out evenly only if their number is a power of two.
     std::size_t chunks =
         std::clamp<std::size_t>(std::size_t(double(tiles_) / least_tiles), 1, tiles_);
@@ -183,9 +188,8 @@ class MemoryRows final : public RowSource {
       begin(share);
       for (std::size_t tile = chunk * tiles_ / chunks; tile < (chunk + 1) * tiles_ / chunks;
            ++tile) {
-        const std::size_t first = tile * every_ * layout_.tile_rows();
-        share.worker.load(plan, first,
-                          std::min(layout_.tile_rows(), layout_.design().rows - first));
+        const std::size_t first = tile * every_ * tile_rows_;
+        share.worker.load(plan, first, std::min(tile_rows_, layout_.design().rows - first));
         visit(share);
       }
     };
@@ -197,6 +201,7 @@ class MemoryRows final : public RowSource {
   Context context_;
   Layout layout_;
   std::size_t every_;
+  std::size_t tile_rows_;
   std::size_t tiles_;
   SourceShape shape_;
   std::vector<std::unique_ptr<Share>> shares_;

@@ -22,8 +22,13 @@ class GlmObjective final : public Objective {
   /// Starts from the curvature that `sample` found on fewer rows, and from its basis.
   void borrow_curvature(GlmObjective& sample);
 
+  /// The inverse of the last curvature, for the design's own columns.
+  RootForm covariance();
+
   [[nodiscard]] const PassSums& sums() const { return sums_; }
   [[nodiscard]] const Cholesky& cholesky() const { return cholesky_; }
+  /// The deviance of a typical row at the start, or its weight if that is less.
+  [[nodiscard]] double row_deviance() const { return row_deviance_; }
   /// The size of a change in the linear predictor that matters, away from any edge.
   [[nodiscard]] double predictor_scale() const;
 
@@ -36,19 +41,27 @@ class GlmObjective final : public Objective {
   double suspicion = 0;
 
  private:
+  void damp(std::span<const double> gradient);
   [[nodiscard]] double dispersion() const;
+  /// A step's length in standard errors, over the tolerance for it.
+  double in_standard_errors(double decrement, double relative_drift);
+  /// Evaluates and factorises the last curvature again, in double precision.
+  void refine();
 
   RowSource& rows_;
   const Regression& regression_;
   const ResponseSums& response_;
   const Control& control_;
+  bool cautious_;
   PassSums sums_;
   Cholesky cholesky_;
-  /// The rows' total information when the curvature was borrowed, else 0.
-  double borrowed_information_ = 0;
+  /// The rows' total information, where the curvature was last factorised.
+  double factorised_information_ = 0;
   double row_deviance_ = 0;
   std::vector<double> ridge_;
-  bool was_at_floor_ = false;
+  double inverse_error_ = 0;
+  bool was_near_floor_ = false;
+  bool damped_ = false;
 };
 
 }  // namespace expfam

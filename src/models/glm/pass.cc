@@ -19,6 +19,18 @@ double total(const double* values, std::size_t count) {
   return std::accumulate(values, values + count, 0.0);
 }
 
+void measure_miss(Interval aim, const LikelihoodTile& tile, RowTotals& totals) {
+  constexpr double kInside = 1e-4;  // a little curvature keeps the rows inside from being flung out
+  for (std::size_t i = 0; i < tile.count; ++i) {
+    const double counts = tile.weights[i] > 0 ? 1 : 0;
+    const double miss =
+        counts * (std::clamp(tile.predictors[0][i], aim.lower, aim.upper) - tile.predictors[0][i]);
+    tile.scores[0][i] = miss;
+    tile.curvatures[0][i] = counts * (miss != 0 || aim.lower == aim.upper ? 1 : kInside);
+    totals.deviance += miss * miss;
+  }
+}
+
 }  // namespace
 
 PassPlan::PassPlan(const Layout& layout, const Likelihood& likelihood, const PassRequest& asked)
@@ -32,17 +44,19 @@ PassPlan::PassPlan(const Layout& layout, const Likelihood& likelihood, const Pas
     pushes.push_back(layout.spread_plain(push.direction));
 }
 
-void SlotSums::clear(const Layout& layout, const Likelihood& likelihood, Information information) {
+void SlotSums::clear(const Layout& layout, const Likelihood& likelihood,
+                     const PassRequest& request) {
   const std::size_t predictors = likelihood.predictors();
   const std::size_t ancillaries = likelihood.ancillaries();
-  curved_ = information != Information::kNone;
+  curved_ = request.information != Information::kNone;
   totals_ = {};
   scores_.resize(predictors);
   grams_.resize(pairs_of(predictors));
   mixed_.resize(predictors * ancillaries);
   for (Slots& slots : scores_) layout.clear(slots);
   for (Slots& slots : mixed_) layout.clear(slots);
-  for (SlotGram& gram : std::span(grams_).first(curved_ ? grams_.size() : 0)) layout.clear(gram);
+  for (SlotGram& gram : std::span(grams_).first(curved_ ? grams_.size() : 0))
+    layout.clear(gram, request.single_precision);
   ancillary_scores_.assign(ancillaries, 0.0);
   ancillary_pairs_.assign(pairs_of(ancillaries), 0.0);
 }
@@ -68,6 +82,7 @@ void SlotSums::gather(const Layout& layout, PassSums& sums) const {
   sums.totals = totals_;
   by_parameter(scores_, ancillary_scores_, sums.score);
   if (!curved_) return;
+  sums.rounding = grams_[0].rounding();
   sums.information.resize(grams_.size());
   for (std::size_t k = 0; k < grams_.size(); ++k)
     layout.gather(grams_[k], sums.information[k], sums.magnitudes);
@@ -123,13 +138,8 @@ void PassWorker::set_aside(const PassPlan& plan) {
 }
 
 void PassWorker::predict(const PassPlan& plan) {
-  const PassRequest& request = plan.request;
-  for (double* eta : predictors_)
-    std::fill_n(eta, view_.count, eta == predictors_[0] ? request.shift : 0);
-  if (!rows_.offset.empty()) {
-    add_scaled(request.offset_scale,
-               {rows_.offset.view(first_, view_.count, scores_[0]), view_.count}, predictors_[0]);
-  }
+  for (double* eta : predictors_) std::fill_n(eta, view_.count, 0.0);
+  if (!rows_.offset.empty()) rows_.offset.copy(first_, view_.count, predictors_[0]);
   for (std::size_t k = 0; k < plan.coefficients.size(); ++k)
     tile_.add_product(plan.coefficients[k], predictors_[k]);
 }
@@ -146,7 +156,11 @@ void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
   view_.ancillary = plan.ancillary;
   view_.information = plan.request.information;
   view_.barrier = plan.request.barrier;
-  likelihood_.evaluate(view_, sums.totals_);
+  if (plan.request.aim) {
+    measure_miss(*plan.request.aim, view_, sums.totals_);
+  } else {
+    likelihood_.evaluate(view_, sums.totals_);
+  }
   for (std::size_t k = 0; k < predictors_.size(); ++k)
     tile_.add_transposed_product(scores_[k], sums.scores_[k]);
   for (std::size_t a = 0; a < sums.ancillary_scores_.size(); ++a) {

@@ -24,7 +24,7 @@ struct PassPlan {
 /// `PassSums`, in slots.
 class SlotSums {
  public:
-  void clear(const Layout& layout, const Likelihood& likelihood, Information information);
+  void clear(const Layout& layout, const Likelihood& likelihood, const PassRequest& request);
   void add(const SlotSums& other);
   void gather(const Layout& layout, PassSums& sums) const;
 

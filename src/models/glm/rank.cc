@@ -60,13 +60,15 @@ class RankFinder {
     rank_.rows = sums_.totals.information;
     Vector scales(columns_, 1);
     for (std::size_t j = 0; j < columns_; ++j) {
-      if (!is_extreme(rank_.magnitudes[j])) continue;
+      if (!is_extreme(rank_.magnitudes[j]) || std::isinf(rank_.magnitudes[j])) continue;
       scales[j] = std::ldexp(1.0, -std::max(std::ilogb(rank_.magnitudes[j]), -1000));
       request_.basis.push_back({j, {{j, scales[j]}}});
     }
     if (!request_.basis.empty()) rows_.sum(request_, sums_);
     for (std::size_t j = 0; j < columns_; ++j) {
       lengths_.push_back(std::sqrt(sums_.information[0].diagonal(j)) / scales[j]);
+      if (!std::isfinite(lengths_.back()))
+        throw NoAnswerError("a column of the model overflows; rescale its variables");
     }
     resolution_.resize(columns_);
   }
@@ -99,7 +101,8 @@ class RankFinder {
         }
       }
       if (unclear.empty()) return found;
-      replace_weak(unclear, request_.basis, coefficients);
+      replace_weak(unclear, columns_, request_.basis);
+      adjust_for(unclear, coefficients);
       rows_.sum(request_, sums_);
     }
     throw NoAnswerError(
@@ -179,12 +182,17 @@ Rank find_rank(RowSource& rows, const SetAside& set_aside, std::vector<char> omi
   return RankFinder(rows, set_aside, std::move(omitted), control).run(coefficients);
 }
 
-void replace_weak(std::span<const WeakColumn> weak, Basis& basis, Vector& coefficients) {
+void replace_weak(std::span<const WeakColumn> weak, std::size_t columns, Basis& basis) {
   const Basis old = basis;
   for (const WeakColumn& column : weak) {
     std::erase_if(
         basis, [&](const Replacement& replacement) { return replacement.column == column.column; });
-    basis.push_back({column.column, to_design(old, column.remainder, coefficients.size())});
+    basis.push_back({column.column, to_design(old, column.remainder, columns)});
+  }
+}
+
+void adjust_for(std::span<const WeakColumn> weak, Vector& coefficients) {
+  for (const WeakColumn& column : weak) {
     const double own = coefficients[column.column];
     add_scaled(-own, column.remainder, coefficients);
     coefficients[column.column] = own;

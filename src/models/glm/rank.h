@@ -33,9 +33,10 @@ struct Rank {
 Rank find_rank(RowSource& rows, const SetAside& set_aside, std::vector<char> omitted,
                std::vector<double>& coefficients, const Control& control);
 
-/// Replaces each weak column of `basis` by its remainder, and adjusts `coefficients` to match.
-void replace_weak(std::span<const WeakColumn> weak, Basis& basis,
-                  std::vector<double>& coefficients);
+/// Replaces each weak column of `basis` by its remainder.
+void replace_weak(std::span<const WeakColumn> weak, std::size_t columns, Basis& basis);
+/// Changes coefficients so that they give the same linear predictor after `replace_weak`.
+void adjust_for(std::span<const WeakColumn> weak, std::vector<double>& coefficients);
 
 /// Whether squares of a column with this largest |x| come near to overflow or underflow.
 inline bool is_extreme(double magnitude) {

@@ -45,13 +45,14 @@ SparseVector Projector::project(Scratch& scratch, double sign) const {
   return normalised(std::move(projection));
 }
 
-double Separation::limit(const SparseVector& projection, const Control& control) const {
+double Separation::limit(SparseVector projection, const Control& control) const {
   const double product = dot(projection, centre);
   const double infinity = std::copysign(kInfinity, product);
   if (std::abs(product) >= margin - kSmallestAngle) return infinity;
-  std::vector<double> target(centre.size());
-  add_scaled(std::copysign(1.0, product), projection, target);
-  return project_on_cone(rows, std::move(target), control).inside ? infinity : kNaN;
+  for (Entry& entry : projection) entry.value *= std::copysign(1.0, product);
+  if (std::ranges::binary_search(rows, projection)) return infinity;
+  return project_on_cone(rows, to_dense(projection, centre.size()), control).inside ? infinity
+                                                                                    : kNaN;
 }
 
 }  // namespace expfam

@@ -40,7 +40,7 @@ struct Separation {
   /// A basis of the directions that move no other row. Empty if there is no separation.
   std::vector<SparseVector> directions;
   /// The separated rows, signed and projected on that basis: those with the least products with
-  /// `centre`, which is a direction in the midst of the cone.
+  /// `centre`, which is a direction in the midst of the cone. They are sorted.
   std::vector<SparseVector> rows;
   std::vector<double> centre;
   /// All separated rows that are not listed have at least this product.
@@ -48,7 +48,7 @@ struct Separation {
 
   /// The limit of the linear predictor of a row with that projection: infinite if the directions
   /// agree on its sign, else NaN.
-  [[nodiscard]] double limit(const SparseVector& projection, const Control& control) const;
+  [[nodiscard]] double limit(SparseVector projection, const Control& control) const;
 };
 
 }  // namespace expfam

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,11 @@ namespace expfam {
 /// A link, held to the means that a family allows.
 struct LinkRange {
   LinkRange(const Link& chosen, Interval family_means);
+
+  /// Whether some linear predictors are not valid.
+  [[nodiscard]] bool bounded() const {
+    return std::isfinite(etas.lower) || std::isfinite(etas.upper);
+  }
 
   const Link* link;
   Interval means;

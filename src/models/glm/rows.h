@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "design/basis.h"
@@ -38,11 +39,12 @@ struct PassRequest {
   Basis basis;
   /// Those of the basis, for each linear predictor in turn; then the ancillary parameters.
   std::vector<double> parameters;
-  /// The first linear predictor is X b + offset_scale * offset + shift.
-  double offset_scale = 1;
-  double shift = 0;
+  /// If given, the deviance is the sum of squares by which the first linear predictor misses it.
+  std::optional<Interval> aim;
   Information information = Information::kNone;
-  double barrier = 0;
+  /// Allows the information of a wide design to be formed in single precision.
+  bool single_precision = false;
+  Barrier barrier;
   SetAside set_aside;
 };
 
@@ -55,6 +57,8 @@ struct PassSums {
   std::vector<BlockGram> information;
   /// For each ancillary parameter, its information with all parameters up to itself.
   std::vector<std::vector<double>> ancillary_information;
+  /// The relative error of `information`, as measured, if it is in single precision; else 0.
+  double rounding = 0;
   /// Each column's largest |x|.
   std::vector<double> magnitudes;
 };

@@ -26,6 +26,7 @@ class WorkingSet {
   [[nodiscard]] const std::vector<SparseVector>& rows() const { return rows_; }
   /// The last pass's answer.
   [[nodiscard]] const Extremes& extremes() const { return extremes_; }
+  [[nodiscard]] bool contains(const SparseVector& row) const { return known_.contains(row); }
   [[nodiscard]] bool has_all() const { return asked_ && std::isinf(extremes_.next_product); }
 
   /// Whether a new row has a product with `direction` of at most `least`.
@@ -119,6 +120,7 @@ std::optional<SeparationFinding> find_separation(RowSource& rows, const SetAside
         extremes.count,
         extremes.unmoved == 0};
     drop_redundant(finding.separation, control);
+    std::ranges::sort(finding.separation.rows);
     finding.push = push_along(finding.separation, rank.magnitudes.size());
     return finding;
   }
@@ -132,14 +134,17 @@ Vector coefficient_limits(RowSource& rows, const SetAside& set_aside, const Rank
   const std::size_t dimension = separation.centre.size();
   // Directions in the cone that were found on the way; each shows a sign for every coefficient.
   std::vector<Vector> witnesses;
+  constexpr std::size_t kMostWitnesses = 200;
   const auto limit_of = [&](const SparseVector& loading) {
     const double sign = std::copysign(1.0, dot(loading, separation.centre));
+    SparseVector signed_loading = loading;
+    for (Entry& entry : signed_loading) entry.value *= sign;
+    if (working.contains(signed_loading)) return sign * kInfinity;  // as for an empty level
     const auto contradicts = [&](const Vector& witness) {
       return sign * dot(loading, witness) < -1e-6;
     };
     if (std::ranges::any_of(witnesses, contradicts)) return kNaN;
-    Vector target(dimension);
-    add_scaled(sign, loading, target);
+    const Vector target = to_dense(signed_loading, dimension);
     Vector witness;
     do {
       ConeProjection projection = project_on_cone(working.rows(), target, control);
@@ -147,7 +152,7 @@ Vector coefficient_limits(RowSource& rows, const SetAside& set_aside, const Rank
       witness = unit(std::move(projection.residual));
       for (double& value : witness) value = -value;
     } while (working.extend(witness, -kSmallestAngle));
-    witnesses.push_back(std::move(witness));
+    if (witnesses.size() < kMostWitnesses) witnesses.push_back(std::move(witness));
     return kNaN;
   };
 

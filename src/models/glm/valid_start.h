@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "models/glm/rows.h"
+
+namespace expfam {
+
+/// Looks for coefficients of `request.basis` that give every row a valid mean, which an offset or
+/// the lack of an intercept can make hard. `centre` is a valid linear predictor.
+bool find_valid_start(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
+                      Interval valid, double centre, std::vector<double>& point,
+                      const Control& control);
+
+}  // namespace expfam
