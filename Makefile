@@ -10,7 +10,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD := $(CMAKE) --build build --parallel $(JOBS)
 SOURCES = $(shell git ls-files '*.cc' '*.h')
 
-.PHONY: command python demo test lint format bench wheel clean
+.PHONY: command python demo test test-install lint format bench wheel clean
 
 command: build/build.ninja
 	$(BUILD) --target expfam_command
@@ -20,12 +20,17 @@ python: build/build.ninja
 	@$(PYTHON) -c 'import site; print("$(CURDIR)/python", file=open(site.getsitepackages()[0] + "/expfam.pth", "w"))'
 
 demo: command
+	$(BUILD) --target million_rows
+	build/examples/million_rows
 	build/bin/expfam fit examples/doctors.csv 'deaths ~ smoker + age + offset(log(years))' --family poisson
 
 test: command python
 	$(BUILD)
-	"$(ENV)/bin/ctest" --test-dir build --parallel $(JOBS) --output-on-failure --progress
+	"$(ENV)/bin/ctest" --test-dir build --parallel $(JOBS) --output-on-failure
 	$(PYTHON) -m pytest
+
+test-install: command wheel
+	tests/install.sh
 
 lint: build/build.ninja
 	"$(ENV)/bin/clang-format" --dry-run --Werror $(SOURCES)
@@ -38,12 +43,13 @@ format: .conda/ready
 	"$(ENV)/bin/clang-format" -i $(SOURCES)
 	$(PYTHON) -m ruff format
 
-bench: command python
+bench: command python bench/.conda/ready
 	$(BUILD) --target expfam_bench
 	build/bench/expfam_bench
-	$(PYTHON) bench/race.py
+	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" PYTHONPATH=python bench/.conda/bin/python bench/race.py $(RACE)
 
 wheel: .conda/ready
+	rm -rf dist
 	CMAKE_PREFIX_PATH="$(ENV)" $(PYTHON) -m pip wheel . --no-deps --no-build-isolation --wheel-dir dist
 
 clean:
@@ -55,7 +61,9 @@ build/build.ninja: .conda/ready
 	@touch $@
 
 .conda/ready: environment.yml
+bench/.conda/ready: bench/environment.yml
+.conda/ready bench/.conda/ready:
 	$(if $(CONDA),,$(error Install micromamba, mamba or conda: the build gets its compiler and libraries from conda-forge))
-	rm -rf .conda
-	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file environment.yml
+	rm -rf $(@D)
+	"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $(dir $(@D))environment.yml
 	@touch $@

@@ -1,0 +1,3 @@
+find_package(benchmark REQUIRED)
+add_executable(expfam_bench EXCLUDE_FROM_ALL passes.cc)
+target_link_libraries(expfam_bench PRIVATE expfam expfam_internal benchmark::benchmark)

@@ -1,0 +1,18 @@
+# Also a project of its own, against an installed expfam.
+cmake_minimum_required(VERSION 3.24)
+project(expfam_examples LANGUAGES CXX)
+if(NOT TARGET expfam::expfam)
+  find_package(expfam REQUIRED)
+endif()
+
+enable_testing()
+function(add_example name expected)
+  add_executable(${name} ${name}.cc)
+  target_link_libraries(${name} PRIVATE expfam::expfam)
+  add_test(NAME example.${name} COMMAND ${name})
+  set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
+endfunction()
+
+add_example(million_rows "x1 +0\\.(49|50)")
+add_example(score_rows "Expected weeds: 7\\.4")
+add_example(own_family "shift\\[night\\] +1\\.3863") # log(4 / 1)

@@ -1,0 +1,11 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS *.cc)
+add_executable(expfam_tests ${tests})
+target_include_directories(expfam_tests PRIVATE .)
+target_compile_definitions(expfam_tests PRIVATE EXPFAM_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_options(expfam_tests PRIVATE -O1)
+target_link_libraries(expfam_tests PRIVATE expfam expfam_internal GTest::gmock_main rapidcheck)
+gtest_discover_tests(expfam_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")

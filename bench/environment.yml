@@ -1,0 +1,14 @@
+# The peers that race.py times. The Python version is that of ../environment.yml, so that this
+# interpreter can import the module that `make python` builds.
+channels: [conda-forge]
+dependencies:
+  - python =3.12
+  - scikit-learn
+  - statsmodels
+  - glum
+  - polars
+  - pyarrow
+  - r-base
+  - r-fixest
+  - r-data.table
+  - r-nycflights13
