@@ -47,7 +47,9 @@ def flights() -> pd.DataFrame:
     text = subprocess.check_output(["Rscript", "-e", "write.csv(nycflights13::flights)"])
     table = pd.read_csv(io.BytesIO(text)).query("arr_delay.notna()")
     table = table[table.dest.map(table.dest.value_counts()) >= 50]
-    factors = table[["carrier", "origin", "dest", "month", "hour"]].map("n{}".format).astype("category")
+    factors = (
+        table[["carrier", "origin", "dest", "month", "hour"]].map("n{}".format).astype("category")
+    )
     return factors.assign(hours=table.air_time / 60, y=1 * (table.arr_delay > 15))
 
 
@@ -63,9 +65,15 @@ ON_TABLES = ["expfam", "glum", "fixest"]
 CASES = {
     "dense": Case("binomial", lambda rng, k: logistic(rng, int(k * 1e6), 50), ON_ARRAYS),
     "wide": Case("binomial", lambda rng, k: logistic(rng, int(k * 1e5), 500), ON_ARRAYS),
-    "small": Case("binomial", lambda rng, k: logistic(rng, int(k * 500), 5), [*ON_ARRAYS, "statsmodels"]),
+    "small": Case(
+        "binomial", lambda rng, k: logistic(rng, int(k * 500), 5), [*ON_ARRAYS, "statsmodels"]
+    ),
     "factors": Case("poisson", lambda rng, k: counts(rng, int(k * 1e6), TARIFF), ON_TABLES),
     "many-levels": Case("poisson", lambda rng, k: counts(rng, int(k * 1e6), [5000, 20]), ON_TABLES),
     "flights": Case("binomial", lambda rng, k: flights(), ON_TABLES),
-    "file": Case("poisson", lambda rng, k: counts(rng, int(k * 1e6), TARIFF), ["expfam_command", "polars_glum", "fread_fixest"]),
+    "file": Case(
+        "poisson",
+        lambda rng, k: counts(rng, int(k * 1e6), TARIFF),
+        ["expfam_command", "polars_glum", "fread_fixest"],
+    ),
 }

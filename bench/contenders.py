@@ -33,7 +33,9 @@ def deviance(family: str, y: Any, mean: Any) -> float:
 def fit_expfam(data: Any, family: str) -> Any:
     import expfam as ef
 
-    return ef.fit_arrays(*data, family) if isinstance(data, Arrays) else ef.fit("y ~ .", data, family)
+    return (
+        ef.fit_arrays(*data, family) if isinstance(data, Arrays) else ef.fit("y ~ .", data, family)
+    )
 
 
 def expfam(data: Any, family: str, file: Path) -> Timing:
@@ -95,7 +97,10 @@ def polars_glum(data: Any, family: str, file: Path) -> Timing:
 
     def load() -> Any:
         table = pl.read_csv(file).cast({pl.String: pl.Categorical}).to_pandas()
-        used = {name: c.cat.remove_unused_categories() for name, c in table.select_dtypes("category").items()}
+        used = {
+            name: c.cat.remove_unused_categories()
+            for name, c in table.select_dtypes("category").items()
+        }
         return table.assign(**used)
 
     return time_glum(load, family)

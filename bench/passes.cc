@@ -29,19 +29,23 @@ Predictors normal_matrix(std::size_t rows, std::size_t columns) {
 }
 
 Numbers response_for(const FamilyFacts& facts, std::size_t rows) {
-  if (facts.support == FamilyFacts::Support::kProportions) return draws(rows, std::bernoulli_distribution(0.4));
-  if (facts.support == FamilyFacts::Support::kCounts) return draws(rows, std::poisson_distribution(0.4));
+  if (facts.support == FamilyFacts::Support::kProportions)
+    return draws(rows, std::bernoulli_distribution(0.4));
+  if (facts.support == FamilyFacts::Support::kCounts)
+    return draws(rows, std::poisson_distribution(0.4));
   return draws(rows, std::lognormal_distribution(-1.0, 0.5));
 }
 
-void time_pass(benchmark::State& state, const std::string& family, const std::string& link, Information information, std::int64_t target) {
+void time_pass(benchmark::State& state, const std::string& family, const std::string& link,
+               Information information, std::int64_t target) {
   static const Frame frame = array_frame(normal_matrix(kRows, kColumns), true);
   hwy::SetSupportedTargetsForTest(target);
   const Regression regression = choose_regression(family, nullptr, link);
   const GlmLikelihood likelihood(regression);
   const Observations observations{response_for(regression.family->facts(), kRows)};
   const Control control;
-  const auto rows = memory_rows(frame.design, observations, *regression.family, likelihood, control);
+  const auto rows =
+      memory_rows(frame.design, observations, *regression.family, likelihood, control);
   PassRequest request{.parameters = std::vector(kColumns + 1, 0.005), .information = information};
   request.parameters[0] = regression.link->apply(0.4);
   PassSums sums;
@@ -52,21 +56,32 @@ void time_pass(benchmark::State& state, const std::string& family, const std::st
 
 void add_passes(const std::string& family, const std::string& link, std::int64_t target) {
   for (const Information information : {Information::kNone, Information::kExpected}) {
-    const std::string name = compose("{}/{}/{}/{}", information == Information::kNone ? "gradient" : "information", family, link, hwy::TargetName(target));
-    benchmark::RegisterBenchmark(name, time_pass, family, link, information, target)->Unit(benchmark::kMillisecond)->UseRealTime();
+    const std::string name =
+        compose("{}/{}/{}/{}", information == Information::kNone ? "gradient" : "information",
+                family, link, hwy::TargetName(target));
+    benchmark::RegisterBenchmark(name, time_pass, family, link, information, target)
+        ->Unit(benchmark::kMillisecond)
+        ->UseRealTime();
   }
 }
 
 void logistic_fit(benchmark::State& state) {
   const auto rows = static_cast<std::size_t>(state.range(0));
-  const Arrays arrays{normal_matrix(rows, state.range(1)), draws(rows, std::bernoulli_distribution(0.4))};
+  const Arrays arrays{normal_matrix(rows, state.range(1)),
+                      draws(rows, std::bernoulli_distribution(0.4))};
   while (state.KeepRunning()) fit_arrays(arrays, {.family = "binomial"});
 }
-BENCHMARK(logistic_fit)->Args({500, 5})->Args({kRows, kColumns})->Unit(benchmark::kMicrosecond)->UseRealTime();
+BENCHMARK(logistic_fit)
+    ->Args({500, 5})
+    ->Args({kRows, kColumns})
+    ->Unit(benchmark::kMicrosecond)
+    ->UseRealTime();
 
 void score_one_row(benchmark::State& state) {
   Table table;
-  table.add("y", {1, 0, 3, 4, 2, 7}).add("x", {1, 2, 3, 4, 5, 6}).add_text("g", {"a", "b", "a", "b", "a", "b"});
+  table.add("y", {1, 0, 3, 4, 2, 7})
+      .add("x", {1, 2, 3, 4, 5, 6})
+      .add_text("g", {"a", "b", "a", "b", "a", "b"});
   const Model model = fit("y ~ log(x) + g", table, {.family = "poisson"}).model;
   Table row;
   row.add("x", {2.5}).add_text("g", {"b"});
@@ -80,9 +95,11 @@ BENCHMARK(score_one_row)->Unit(benchmark::kMicrosecond);
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
   for (const expfam::Family* family : expfam::families()) {
-    for (const std::string& link : family->facts().links) expfam::add_passes(family->facts().name, link, targets[0]);
+    for (const std::string& link : family->facts().links)
+      expfam::add_passes(family->facts().name, link, targets[0]);
   }
-  for (const std::int64_t target : std::span(targets).subspan(1)) expfam::add_passes("binomial", "logit", target);
+  for (const std::int64_t target : std::span(targets).subspan(1))
+    expfam::add_passes("binomial", "logit", target);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

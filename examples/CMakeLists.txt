@@ -14,5 +14,5 @@ function(add_example name expected)
 endfunction()
 
 add_example(million_rows "x1 +0\\.(49|50)")
-add_example(score_rows "Expected weeds: 7\\.4")
+add_example(score_rows "Expected weeds: 7\\.503")
 add_example(own_family "shift\\[night\\] +1\\.3863") # log(4 / 1)

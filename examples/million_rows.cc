@@ -23,7 +23,8 @@ int main() try {
 
   const auto start = std::chrono::steady_clock::now();
   const expfam::Fit fit = expfam::fit_arrays(
-      {.x = expfam::Predictors::by_rows({x.data(), x.size()}, kRows, slopes.size()), .y = {y.data(), y.size()}},
+      {.x = expfam::Predictors::by_rows({x.data(), x.size()}, kRows, slopes.size()),
+       .y = {y.data(), y.size()}},
       {.family = "binomial"});
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 

@@ -17,7 +17,9 @@ struct Geometric {
             .means = {0, std::numeric_limits<double>::infinity()},
             .links = {"log"}};
   }
-  static double unit_deviance(double y, Mean mean) { return 2 * (log_density(y, y) - log_density(y, mean.value)); }
+  static double unit_deviance(double y, Mean mean) {
+    return 2 * (log_density(y, y) - log_density(y, mean.value));
+  }
   static double variance(Mean mean) { return mean.value * (1 + mean.value); }
   static double variance_slope(Mean mean) { return 1 + (2 * mean.value); }
   static double saturated_log_density(double y, double /*precision*/) { return log_density(y, y); }
@@ -31,7 +33,8 @@ struct Geometric {
 
 int main() try {
   expfam::Table calls;
-  calls.add_text("shift", {"day", "day", "day", "night", "night", "night"}).add("retries", {0, 1, 2, 7, 0, 5});
+  calls.add_text("shift", {"day", "day", "day", "night", "night", "night"})
+      .add("retries", {0, 1, 2, 7, 0, 5});
   const expfam::ScalarFamily<Geometric> geometric;
   std::cout << expfam::to_text(expfam::fit("retries ~ shift", calls, {.own_family = &geometric}));
 } catch (const std::exception& error) {

@@ -27,6 +27,8 @@ struct Column {
   std::vector<std::string> levels;
   /// Whether the order of `levels` is to be kept; if not, a model sorts them.
   bool ordered = false;
+  /// Whether the numbers are dates, times or durations, in days.
+  bool dated = false;
 };
 
 /// How a column's cells are to be understood.

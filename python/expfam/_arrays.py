@@ -15,6 +15,8 @@ def _numbers(values: Any, name: str) -> NDArray[Any]:
         return values
     try:
         array = np.asanyarray(values)
+        if array.dtype == object and hasattr(values, "iloc"):  # pandas' nullable types
+            array = values.astype(float).to_numpy()
         if array.dtype.kind in "cmMSU":
             raise TypeError(f"its type is {array.dtype}")
         if isinstance(array, np.ma.MaskedArray):

@@ -40,7 +40,34 @@ def run_command(words: list[bytes], opener: object, /) -> int: ...
 def align(rows: list[list[str]], /) -> str: ...
 def load(path: _Path, /) -> Fit: ...
 def from_bytes(saved: bytes, /) -> Fit: ...
-def fit(formula: str, data: Data, family: str, link: str, method: str, weights: str, frequency: str, where: str, event: str, threads: int, /) -> Fit: ...
-def fit_arrays(x: list[_Array], columns: int, y: _Array, weights: _Array | None, frequency: _Array | None, offset: _Array | None, intercept: bool, family: str, link: str, method: str, threads: int, /) -> Fit: ...
+def fit(
+    formula: str,
+    data: Data,
+    family: str,
+    link: str,
+    method: str,
+    weights: str,
+    frequency: str,
+    where: str,
+    event: str,
+    threads: int,
+    /,
+) -> Fit: ...
+def fit_arrays(
+    x: list[_Array],
+    columns: int,
+    y: _Array,
+    weights: _Array | None,
+    frequency: _Array | None,
+    offset: _Array | None,
+    intercept: bool,
+    family: str,
+    link: str,
+    method: str,
+    threads: int,
+    /,
+) -> Fit: ...
 def predict(fit: Fit, data: Data, unseen: str, intervals: bool, threads: int, /) -> Prediction: ...
-def predict_arrays(fit: Fit, x: list[_Array], columns: int, offset: _Array | None, intervals: bool, threads: int, /) -> Prediction: ...
+def predict_arrays(
+    fit: Fit, x: list[_Array], columns: int, offset: _Array | None, intervals: bool, threads: int, /
+) -> Prediction: ...

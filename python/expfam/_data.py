@@ -4,7 +4,7 @@ PyArrow is imported on first use, since it takes longer to load than most fits t
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,7 +63,13 @@ def _in_order(column: Any) -> Any:
 def _arrow_column(values: Any) -> Any:
     import pyarrow as pa
 
+    if isinstance(values, Mapping | Set | str | bytes):
+        raise TypeError(f"it is a {type(values).__name__}, not a list")
     dtype = getattr(values, "dtype", None)
+    if str(getattr(dtype, "name", "")).startswith("period"):
+        return pa.array(getattr(values, "array", values).to_timestamp())
+    if hasattr(values, "sparse"):
+        return _arrow_column(values.sparse.to_dense())
     if getattr(dtype, "name", None) == "category":
         categorical = getattr(values, "array", values)
         levels = categorical.categories
@@ -124,7 +130,10 @@ def _store(data: Any) -> Store:
 
     import pyarrow as pa
 
-    table = pa.table(data)
+    try:
+        table = pa.table(data)
+    except pa.ArrowException as error:
+        raise InputError(f"cannot read a {type(data).__name__} as a table: {error}") from None
     if library == "duckdb":
         table = pa.table([_in_order(column) for column in table.columns], names=table.column_names)
     return Store(table.column_names, table.select)

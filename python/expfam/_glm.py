@@ -48,8 +48,9 @@ class Fit:
     aic = _Field[float]()
     bic = _Field[float]()
 
-    def __init__(self, core: _core.Fit) -> None:
+    def __init__(self, core: _core.Fit, columns: list[Any] | None = None) -> None:
         self._core = core
+        self._columns = columns  # those of a data frame that stood in for an array
 
     @property
     def estimate(self) -> Floats:
@@ -70,7 +71,9 @@ class Fit:
         """The columns term, estimate, std_error, statistic, p_value, conf_low and conf_high."""
         rows = self.to_dict()["coefficients"]
         names = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
-        numbers = {name: np.array([row[name] for row in rows], object).astype(float) for name in names}
+        numbers = {
+            name: np.array([row[name] for row in rows], object).astype(float) for name in names
+        }
         return Table({"term": np.array(self.terms, object), **numbers})
 
     @cached_property
@@ -84,10 +87,28 @@ class Fit:
         return [ExpfamWarning(warning.message, warning.code) for warning in self._core.warnings]
 
     @overload
-    def predict(self, data: Any, *, intervals: Literal[False] = ..., offset: ArrayLike | None = ..., unseen: Unseen = ..., na: str | Sequence[str] | None = ..., threads: int = ...) -> Floats: ...
+    def predict(
+        self,
+        data: Any,
+        *,
+        intervals: Literal[False] = ...,
+        offset: ArrayLike | None = ...,
+        unseen: Unseen = ...,
+        na: str | Sequence[str] | None = ...,
+        threads: int | None = ...,
+    ) -> Floats: ...
 
     @overload
-    def predict(self, data: Any, *, intervals: Literal[True], offset: ArrayLike | None = ..., unseen: Unseen = ..., na: str | Sequence[str] | None = ..., threads: int = ...) -> Table: ...
+    def predict(
+        self,
+        data: Any,
+        *,
+        intervals: Literal[True],
+        offset: ArrayLike | None = ...,
+        unseen: Unseen = ...,
+        na: str | Sequence[str] | None = ...,
+        threads: int | None = ...,
+    ) -> Table: ...
 
     def predict(
         self,
@@ -97,7 +118,7 @@ class Fit:
         offset: ArrayLike | None = None,
         unseen: Unseen = "error",
         na: str | Sequence[str] | None = None,
-        threads: int = 0,
+        threads: int | None = None,
     ) -> Floats | Table:
         """The mean response for each row of `data`; NaN where there is none.
 
@@ -106,12 +127,17 @@ class Fit:
         what to make of a level that the fit never saw.
         """
         if self._core.from_arrays() and not isinstance(data, str | os.PathLike | dict):
+            columns = _columns_of(data)
+            if columns and self._columns and columns != self._columns:
+                raise InputError(f"the columns are {columns}, but the fit's were {self._columns}")
             offsets = _arrays.optional_vector(offset, "offset")
-            result = _core.predict_arrays(self._core, *_arrays.matrix(data), offsets, intervals, threads)
+            result = _core.predict_arrays(
+                self._core, *_arrays.matrix(data), offsets, intervals, threads or 0
+            )
         elif offset is not None:
             raise InputError("a formula takes its offset from the data, not from offset=")
         else:
-            result = _core.predict(self._core, open_data(data, na), unseen, intervals, threads)
+            result = _core.predict(self._core, open_data(data, na), unseen, intervals, threads or 0)
         issue(result.warnings)
         columns = result.take_columns()
         return Table(columns) if intervals else columns["prediction"]
@@ -128,12 +154,16 @@ class Fit:
     def __repr__(self) -> str:
         return self._core.to_text().rstrip("\n")
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Fit"], tuple[bytes]]:
-        return _from_bytes, (self._core.to_bytes(),)
+    def __reduce__(self) -> tuple[Callable[..., "Fit"], tuple[Any, ...]]:
+        return _from_bytes, (self._core.to_bytes(), self._columns)
 
 
-def _from_bytes(saved: bytes) -> Fit:
-    return Fit(_core.from_bytes(saved))
+def _from_bytes(saved: bytes, columns: list[Any] | None) -> Fit:
+    return Fit(_core.from_bytes(saved), columns)
+
+
+def _columns_of(matrix: Any) -> list[Any] | None:
+    return list(matrix.columns) if hasattr(matrix, "columns") else None
 
 
 def load(path: str | os.PathLike[str]) -> Fit:
@@ -141,10 +171,10 @@ def load(path: str | os.PathLike[str]) -> Fit:
     return Fit(_core.load(path))
 
 
-def _column_name(name: str | None, option: str) -> str:
-    if name is not None and not isinstance(name, str):
-        raise InputError(f"{option}= takes the name of a column; add the values to the data")
-    return name or ""
+def _text(value: str | None, option: str) -> str:
+    if value is not None and not isinstance(value, str):
+        raise InputError(f"{option}= is a string about the data's columns; add the values to them")
+    return value or ""
 
 
 def fit(
@@ -159,7 +189,7 @@ def fit(
     where: str | None = None,
     event: str | float | None = None,
     na: str | Sequence[str] | None = None,
-    threads: int = 0,
+    threads: int | None = None,
     seed: int | None = None,
 ) -> Fit:
     """Fits a generalised linear model by maximum likelihood.
@@ -175,7 +205,7 @@ def fit(
         where: An expression that the rows to use satisfy, such as "age >= 18".
         event: The level of the response to model; by default the second of two.
         na: For a text file, the words for a missing value, in place of the usual ones.
-        threads: The most threads to use, or 0 for all cores. No result depends on it.
+        threads: The most threads to use; by default all cores. No result depends on it.
         seed: Accepted everywhere; this fit draws no random numbers.
 
     Raises:
@@ -190,11 +220,11 @@ def fit(
         family,
         link or "",
         method,
-        _column_name(weights, "weights"),
-        _column_name(frequency, "frequency"),
-        where or "",
+        _text(weights, "weights"),
+        _text(frequency, "frequency"),
+        _text(where, "where"),
         "" if event is None else str(event),
-        threads,
+        threads or 0,
     )
     issue(core.warnings)
     return Fit(core)
@@ -211,7 +241,7 @@ def fit_arrays(
     frequency: ArrayLike | None = None,
     offset: ArrayLike | None = None,
     intercept: bool = True,
-    threads: int = 0,
+    threads: int | None = None,
     seed: int | None = None,
 ) -> Fit:
     """As `fit`, for a NumPy matrix in any order or a SciPy sparse one, which is read in place.
@@ -228,7 +258,7 @@ def fit_arrays(
         family,
         link or "",
         method,
-        threads,
+        threads or 0,
     )
     issue(core.warnings)
-    return Fit(core)
+    return Fit(core, _columns_of(X))

@@ -65,7 +65,10 @@ class Table:
     def __repr__(self) -> str:
         shown = 30
         cells = [
-            [name, *(f"{x:.6g}" if isinstance(x, float) else repr(x) for x in column[:shown].tolist())]
+            [
+                name,
+                *(f"{x:.6g}" if isinstance(x, float) else repr(x) for x in column[:shown].tolist()),
+            ]
             for name, column in self._columns.items()
         ]
         rest = f"... {len(self)} rows\n" if len(self) > shown else ""

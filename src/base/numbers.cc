@@ -5,6 +5,36 @@
 
 #include "base/buffer.h"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "base/numbers.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace expfam::HWY_NAMESPACE {
+namespace {
+
+/// The compiler vectorises every conversion but that of long integers, which most counts are.
+template <class Types, class In = typename Types::first_type,
+          class Out = typename Types::second_type>
+void convert_adjacent(const In* __restrict in, std::size_t count, Out* __restrict out) {
+  std::size_t i = 0;
+  if constexpr (std::is_same_v<In, std::int64_t> && std::is_same_v<Out, double>) {
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::ScalableTag<double> doubles;
+    for (; i + hn::Lanes(doubles) <= count; i += hn::Lanes(doubles)) {
+      hn::StoreU(hn::ConvertTo(doubles, hn::LoadU(hn::ScalableTag<In>(), in + i)), doubles,
+                 out + i);
+    }
+  }
+  for (; i < count; ++i) out[i] = static_cast<Out>(+in[i]);
+}
+
+}  // namespace
+}  // namespace expfam::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace expfam {
 
 void Numbers::append(const Numbers& other) {
@@ -39,13 +69,14 @@ void Numbers::convert(std::size_t first, std::size_t count, Out* out) const {
     const auto run = static_cast<std::ptrdiff_t>(std::min(count, piece.end - first));
     const std::ptrdiff_t stride = piece.stride;
     std::visit(
-        [&](const auto* values) {
-          const auto* __restrict in = values + (std::ptrdiff_t(first - start_of(k)) * stride);
-          Out* __restrict to = out;
-          if (stride == 1) {  // apart, so that the compiler vectorises it
-            for (std::ptrdiff_t i = 0; i < run; ++i) to[i] = static_cast<Out>(+in[i]);
+        [&]<class In>(const In* values) {
+          const In* in = values + (std::ptrdiff_t(first - start_of(k)) * stride);
+          if (stride == 1) {
+            using Types = std::pair<In, Out>;  // one argument, for the macro
+            HWY_EXPORT_T(table, convert_adjacent<Types>);
+            HWY_DYNAMIC_DISPATCH_T(table)(in, run, out);
           } else {
-            for (std::ptrdiff_t i = 0; i < run; ++i) to[i] = static_cast<Out>(+in[i * stride]);
+            for (std::ptrdiff_t i = 0; i < run; ++i) out[i] = static_cast<Out>(+in[i * stride]);
           }
         },
         piece.values);
@@ -103,3 +134,4 @@ Numbers Numbers::take(std::span<const std::size_t> indices) const {
 }
 
 }  // namespace expfam
+#endif

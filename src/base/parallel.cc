@@ -5,6 +5,7 @@
 #include <exception>
 #include <limits>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -89,7 +90,8 @@ class Crew {
 
 std::size_t worker_count(const Control& control, std::size_t chunks) {
   if (chunks <= 1) return 1;
-  return std::min(chunks, control.threads > 0 ? std::size_t(control.threads) : usable_cores());
+  static const std::size_t cores = usable_cores();  // once, so that all callers agree
+  return std::min(chunks, control.threads > 0 ? std::size_t(control.threads) : cores);
 }
 
 void for_each_chunk(const Control& control, std::string_view stage, std::size_t chunks,
@@ -98,8 +100,11 @@ void for_each_chunk(const Control& control, std::string_view stage, std::size_t 
   {
     std::vector<std::jthread> helpers;
     const std::size_t workers = worker_count(control, chunks);
-    for (std::size_t worker = 1; worker < workers; ++worker) {
-      helpers.emplace_back([&crew, worker] { crew.run(worker); });
+    try {
+      for (std::size_t worker = 1; worker < workers; ++worker) {
+        helpers.emplace_back([&crew, worker] { crew.run(worker); });
+      }
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
     }
     crew.run(0);
   }

@@ -4,11 +4,13 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "base/buffer.h"
 #include "base/text.h"
 #include "design/evaluate.h"
 #include "table/column.h"
+#include "table/spelling.h"
 
 namespace expfam {
 namespace {
@@ -79,8 +81,36 @@ Value logarithm(Call& call) {
   call.bind({"x", "base"}, 1);
   if (!call.has(1)) return compute(call, [](double x) { return std::log(x); }, call.numbers(0));
   return compute(
-      call, [](double x, double base) { return std::log(x) / std::log(base); }, call.numbers(0),
-      call.numbers(1));
+      call,
+      [](double x, double base) {
+        return base == 10 ? std::log10(x)
+                          : std::log2(x) / std::log2(base);  // exact at powers of 10 and of 2
+      },
+      call.numbers(0), call.numbers(1));
+}
+
+Value rounded(Call& call) {
+  call.bind({"x", "digits"}, 1);
+  const double scale = call.has(1) ? std::pow(10.0, call.constants(1)[0]) : 1;
+  return compute(
+      call, [=](double x) { return std::nearbyint(x * scale) / scale; }, call.numbers(0));
+}
+
+Value as_numeric(Call& call) {
+  call.bind({"x"}, 1);
+  Value value = call.value(0);
+  static_cast<Column&>(value) = conform(value, Reading::kNumber);
+  value.dated = false;
+  return value;
+}
+
+Value sequence(Call& call) {
+  constexpr std::size_t kLargest = 100'000;
+  call.bind_all();
+  const std::size_t first = call.whole(0, 0, kLargest);
+  std::vector<double> values(call.whole(1, first, kLargest) - first + 1);
+  std::iota(values.begin(), values.end(), first);
+  return {{.values = std::move(values)}, {}, true};
 }
 
 double power(double x, double exponent) {
@@ -94,20 +124,34 @@ struct Comparable {
   std::vector<std::string> levels;
 };
 
-Comparable comparable(const Call& call, std::vector<Value> values) {
-  const auto is_text = [](const Value& value) { return value.kind == ColumnKind::kText; };
-  const auto is_numbers = [](const Value& v) {
-    return v.kind == ColumnKind::kNumber && !v.constant;
+/// `by_size` is for an order, in which a string that spells a date is that date.
+Comparable comparable(const Call& call, std::vector<Value> values, bool by_size = false) {
+  const auto any = [&](auto test) { return std::ranges::any_of(values, test); };
+  const auto is_number = [=](const Value& v) {
+    return v.kind == ColumnKind::kNumber ||
+           (by_size && v.constant && parse_date(v.levels[0], DateOrder::kDayFirst));
   };
-  const auto is_text_column = [&](const Value& value) { return is_text(value) && !value.constant; };
-  // Beside a column of numbers, a string is a number or a date.
-  const bool as_text =
-      std::ranges::any_of(values, is_text) &&
-      (std::ranges::none_of(values, is_numbers) || std::ranges::any_of(values, is_text_column));
+  // Beside a column, one number makes numbers of all: the text 07 is less than 10.
+  const bool as_text = any([](const Value& v) { return v.kind == ColumnKind::kText; }) &&
+                       !(any(is_number) && any([](const Value& v) { return !v.constant; }));
+  const bool dated = any([](const Value& v) { return v.dated; });
+  const bool boolean =
+      any([](const Value& v) { return v.kind == ColumnKind::kBoolean && !v.constant; });
   Comparable result;
   for (Value& value : values) {
     if (value.width() > 1) call.fail("this needs one value for each row");
-    if (value.name.empty()) value.name = call.label();
+    for (std::string& literal :
+         std::span(value.levels)
+             .first(value.constant && value.kind == ColumnKind::kText ? value.levels.size() : 0)) {
+      if (boolean) literal = lower_case(literal);
+      if (!as_text && !parse_date(literal, DateOrder::kDayFirst) &&
+          (dated || !parse_number(literal, '.'))) {
+        call.fail(compose(
+            "{} is not {}", quote(literal),
+            dated ? "a date such as 2024-12-31" : "a number, but is compared with numbers"));
+      }
+    }
+    if (value.name.empty()) value.name = call.node().text;
     static_cast<Column&>(value) = conform(value, as_text ? Reading::kText : Reading::kNumber);
     result.levels.insert(result.levels.end(), value.levels.begin(), value.levels.end());
   }
@@ -132,7 +176,9 @@ void check_literals(const Call& call, const Value& column, const Value& literals
     return;
   }
   for (const std::string& literal : literals.levels) {
-    if (std::ranges::count(column.levels, literal) > 0) continue;
+    if (std::ranges::count(column.levels,
+                           column.kind == ColumnKind::kBoolean ? lower_case(literal) : literal) > 0)
+      continue;
     call.scope().warnings.push_back(
         {"unmatched_level", compose("in {}, no row has {}. {}", call.label(), quote(literal),
                                     suggest(literal, column.levels))});
@@ -151,12 +197,12 @@ Value compare(Call& call) {
   call.bind_all();
   std::vector sides{call.value(0), call.value(1)};
   check_single(call, sides);
-  if (call.node().is_call("==") || call.node().is_call("!=")) {
-    check_literals(call, sides[0], sides[1]);
-  } else if (sides[0].ordered || sides[1].ordered) {
+  const bool by_size = !call.node().is_call("==") && !call.node().is_call("!=");
+  if (!by_size) check_literals(call, sides[0], sides[1]);
+  const bool ordered = sides[0].ordered || sides[1].ordered;
+  const Comparable both = comparable(call, std::move(sides), by_size);
+  if (by_size && ordered && !both.levels.empty())
     call.fail("levels are not compared by their order; list them with %in%");
-  }
-  const Comparable both = comparable(call, std::move(sides));
   const auto test = [](double a, double b) {
     return std::isunordered(a, b) ? kMissingCode : Compare()(a, b);
   };
@@ -184,6 +230,10 @@ Value is_in(Call& call) {
 template <bool kDecisive>
 Value connect(Call& call) {
   call.bind_all();
+  for (const Node& operand : call.node().arguments) {
+    if (operand.kind == Node::Kind::kNumber)
+      call.fail("each side must be a comparison; for a list, write x %in% c(1, 2)");
+  }
   const auto test = [](double a, double b) -> int {
     const auto settles = [](double x) { return !std::isnan(x) && (x != 0) == kDecisive; };
     if (settles(a) || settles(b)) return kDecisive;
@@ -284,8 +334,9 @@ Functions arithmetic_functions() {
       {"cos", unary<[](double x) { return std::cos(x); }>},
       {"floor", unary<[](double x) { return std::floor(x); }>},
       {"ceiling", unary<[](double x) { return std::ceil(x); }>},
-      {"round", unary<[](double x) { return std::nearbyint(x); }>},
-      {"as.numeric", unary<[](double x) { return x; }>},
+      {"round", rounded},
+      {":", sequence},
+      {"as.numeric", as_numeric},
       {"==", compare<std::equal_to<>>},
       {"!=", compare<std::not_equal_to<>>},
       {"<", compare<std::less<>>},

@@ -85,7 +85,7 @@ std::vector<CodedTerm> extend(const std::vector<CodedTerm>& blocks, const Part& 
   return result;
 }
 
-constexpr std::array kKindNames{"number", "boolean", "text"};
+constexpr std::array kKindNames{"number", "boolean", "text", "date"};
 
 }  // namespace
 
@@ -204,7 +204,7 @@ Encoding load_encoding(const Json& saved) {
   for (const Json& input : saved.at("inputs")) {
     const auto* kind = std::ranges::find(kKindNames, input.at("type").get<std::string>());
     if (kind == kKindNames.end()) refuse("it has an input of an unknown type");
-    encoding.inputs[input.at("name")] = static_cast<ColumnKind>(kind - kKindNames.begin());
+    encoding.inputs[input.at("name")] = static_cast<InputType>(kind - kKindNames.begin());
   }
   for (const Json& variable : saved.at("variables")) {
     encoding.shapes.push_back({variable.at("levels"), variable.at("width")});

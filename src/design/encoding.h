@@ -23,10 +23,16 @@ struct Shape {
   std::size_t width = 1;
 };
 
+enum class InputType : std::uint8_t { kNumber, kBoolean, kText, kDate };
+
+inline InputType type_of(const Column& column) {
+  return column.dated ? InputType::kDate : static_cast<InputType>(column.kind);
+}
+
 struct Encoding {
   Formula formula;
   /// The data's columns that the terms and offsets read.
-  std::map<std::string, ColumnKind> inputs;
+  std::map<std::string, InputType> inputs;
   Constants constants;
   /// One for each of the formula's variables.
   std::vector<Shape> shapes;

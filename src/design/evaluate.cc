@@ -54,7 +54,7 @@ Value evaluate_node(const Node& node, const Syntax& syntax, Scope& scope) {
     for (const auto& [name, function] : functions()) {
       if (name[0] >= 'A' && name[0] <= 'z' && name != "^") names.push_back(name);
     }
-    syntax.fail(node, node.text == "offset" || node.text == ":" || node.text == "~"
+    syntax.fail(node, node.text == "offset" || node.text == "~"
                           ? compose("{} cannot stand inside a function", quote(node.text))
                           : compose("there is no function {}. {}", quote(node.text),
                                     suggest(node.text, names)));

@@ -49,8 +49,13 @@ Value factor(Call& call) {
 Value relevel(Call& call) {
   call.bind({"x", "ref"}, 2);
   const Value value = factor_of(call);
-  const std::vector<std::string> wanted = labels_in(call, 1);
+  std::vector<std::string> wanted = labels_in(call, 1);
   if (wanted.size() != 1) call.fail("ref names one level");
+  if (call.value(1).kind == ColumnKind::kNumber && call.scope().training) {
+    if (call.constants(1)[0] > double(value.levels.size()))
+      call.fail("as in R, a number is a position; put a level in quotes");
+    wanted[0] = value.levels[call.whole(1, 1, value.levels.size()) - 1];
+  }
   std::vector<std::string> levels = value.levels;
   const auto found = std::ranges::find(levels, wanted[0]);
   if (found != levels.end()) {

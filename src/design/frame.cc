@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "table/column.h"
+#include "table/spelling.h"
 
 namespace expfam {
 namespace {
@@ -25,7 +26,7 @@ class Requests {
     const std::size_t index =
         indices_.count(name) == 1 ? indices_.find(name)->second : find_column(names_, name);
     const auto [found, added] = readings_.try_emplace(index, reading);
-    if (!added && found->second != reading) found->second = Reading::kAutomatic;
+    if (!added && !settled_ && found->second != reading) found->second = Reading::kAutomatic;
   }
 
   void add(const Node& node, const Syntax& syntax) {
@@ -37,12 +38,18 @@ class Requests {
     });
   }
 
+  /// From now on, no request changes how an earlier one is read.
+  void settle() { settled_ = true; }
+
   void check(const Node& node, const Syntax& syntax) const {
     for_each_name(node, [&](const Node& name, const Node* parent) {
       if (indices_.contains(name.text) || (parent != nullptr && is_constant_name(name.text)))
         return;
       syntax.fail(
-          name, compose("there is no column {}. {}", quote(name.text), suggest(name.text, names_)));
+          name, compose("there is no column {}. {}{}", quote(name.text), suggest(name.text, names_),
+                        parent != nullptr && (parent->is_call("==") || parent->is_call("!="))
+                            ? " A level needs quotes."
+                            : ""));
     });
   }
 
@@ -56,6 +63,7 @@ class Requests {
   std::vector<std::string> names_;
   std::multimap<std::string, std::size_t> indices_;
   std::map<std::size_t, Reading> readings_;
+  bool settled_ = false;
 };
 
 Numbers as_numbers(const Value& value, const Variable& variable, std::string_view role) {
@@ -158,6 +166,9 @@ class Trainer {
   Columns read(const Data& data, std::string text, const Control& control) {
     Requests requests(data.names());
     std::vector<std::string> dot = requests.names();
+    std::erase_if(dot, [](const std::string& name) {
+      return name.starts_with("__index_level_");
+    });  // pandas' row labels
     std::erase(dot, options_.weights);
     std::erase(dot, options_.frequency);
     const Formula& formula = frame_.encoding.formula = parse_formula(std::move(text), dot);
@@ -170,6 +181,7 @@ class Trainer {
     }
     if (!options_.where.empty()) {
       where_.emplace(options_.where);
+      requests.settle();  // a filter converts what it needs
       requests.add(where_->root(), *where_);
     }
     return requests.read(data, control);
@@ -229,7 +241,7 @@ class Trainer {
         for_each_name(variable.node, [&](const Node& name, const Node* /*parent*/) {
           const auto found = sheet_.scope().columns.find(name.text);
           if (found != sheet_.scope().columns.end())
-            frame_.encoding.inputs[name.text] = found->second.kind;
+            frame_.encoding.inputs[name.text] = type_of(found->second);
         });
       }
     }
@@ -265,6 +277,33 @@ class Trainer {
           "(. - {4}), or write factor({4}) to insist",
           label, levels.size(), rows, quote(levels[0]), printable(evaluated.variable->label));
     }
+    if (evaluated.variable->node.kind == Node::Kind::kName && !evaluated.value.ordered)
+      warn_of_numbers(label, levels);
+    warn_of_twins(label, levels);
+    return {std::move(levels)};
+  }
+
+  /// A data frame holds numbers as text if its reader met one stray word among them.
+  void warn_of_numbers(const std::string& label, std::span<const std::string> levels) {
+    const auto is_code = [](const std::string& level) {
+      return level.find_first_not_of("0123456789") == std::string::npos;
+    };
+    const auto is_number = [](const std::string& level) {
+      return parse_number(level, '.') || parse_date(level, DateOrder::kDayFirst);
+    };
+    const std::span some = levels.first(std::min<std::size_t>(levels.size(), 100));
+    if (std::ranges::all_of(levels, is_code) ||
+        2 * std::ranges::count_if(some, is_number) <= std::ssize(some))
+      return;
+    sheet_.scope().warnings.push_back(
+        {"numbers_as_text", compose("{} is text, so it is a factor with {} levels, although most "
+                                    "look like numbers or dates",
+                                    label, levels.size())});
+  }
+
+  void warn_of_twins(const std::string& label, std::span<const std::string> levels) {
+    const auto has_capital = [](const std::string& level) { return level != lower_case(level); };
+    if (std::ranges::none_of(levels, has_capital)) return;
     std::map<std::string, const std::string*> folded;
     for (const std::string& level : levels) {
       const auto [twin, added] = folded.try_emplace(lower_case(level), &level);
@@ -272,9 +311,8 @@ class Trainer {
       sheet_.scope().warnings.push_back(
           {"similar_levels", compose("{} has both {} and {}, which count as different levels",
                                      label, quote(*twin->second), quote(level))});
-      break;
+      return;
     }
-    return {std::move(levels)};
   }
 
   const FrameOptions& options_;
@@ -284,6 +322,16 @@ class Trainer {
   std::optional<Syntax> where_;
   Sheet sheet_;
 };
+
+/// Dates and plain numbers are both read as numbers, but neither can stand in for the other.
+void check_dates(const Column& column, InputType fitted) {
+  if (type_of(column) == fitted) return;
+  for_each_value<double>(column.values, [&](std::size_t /*row*/, double value) {
+    if (std::isnan(value)) return;
+    refuse("column {} holds {} here, but held {} in the fit", quote(column.name),
+           column.dated ? "dates" : "plain numbers", column.dated ? "plain numbers" : "dates");
+  });
+}
 
 /// Gives a factor the model's levels, dealing with any others as asked.
 void match_levels(Evaluated& factor, const Shape& shape, Unseen unseen, Scope& scope) {
@@ -353,11 +401,14 @@ TrainingFrame training_frame(const Data& data, std::string formula, const FrameO
 
 Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen,
                        const Control& control) {
-  constexpr std::array kReadings{Reading::kNumber, Reading::kBoolean, Reading::kText};
+  constexpr std::array kReadings{Reading::kNumber, Reading::kBoolean, Reading::kText,
+                                 Reading::kNumber};
   Requests requests(data.names());
   for (const auto& [name, kind] : encoding.inputs) requests.add(name, kReadings[std::size_t(kind)]);
   Sheet sheet(requests.read(data, control), false, control);
   sheet.scope().constants = encoding.constants;
+  for (const auto& [name, type] : encoding.inputs)
+    check_dates(sheet.scope().columns.at(name), type);
 
   std::vector<Evaluated> values = evaluate_predictors(encoding.formula, sheet);
   for (std::size_t k = 0; k < encoding.shapes.size(); ++k) {

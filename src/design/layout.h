@@ -10,6 +10,7 @@
 #include "design/basis.h"
 #include "design/matrix.h"
 #include "linalg/cholesky.h"
+#include "linalg/products.h"
 
 namespace expfam {
 
@@ -64,6 +65,10 @@ class Layout {
   /// For each replacement, the coefficients that make it.
   [[nodiscard]] const std::vector<Slots>& recipes() const { return recipes_; }
   [[nodiscard]] std::size_t tile_rows() const { return tile_rows_; }
+  /// Fewer rows are better where there is no X'WX, if they are long enough to overflow the cache.
+  [[nodiscard]] std::size_t product_rows() const {
+    return array_width_ >= kLongRow ? 16 : tile_rows_;
+  }
 
   /// Where the parts of `SlotGram::tables` start. `pairs` is that of the first pair's table; they
   /// follow in the order (1, 0), (2, 0), (2, 1), ..., each indexed by later * earlier.cells +

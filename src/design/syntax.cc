@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fast_float/fast_float.h>
 #include <utf8.h>
@@ -22,6 +23,7 @@ struct Operator {
 
 // R's precedence (see ?Syntax). Longer symbols stand before their prefixes.
 constexpr int kNotPower = 4;
+constexpr int kComparePower = 5;
 constexpr int kSumPower = 6;
 constexpr int kSignPower = 10;
 constexpr int kPowerPower = 11;
@@ -93,7 +95,9 @@ class Parser {
 
   [[noreturn]] void unexpected() {
     if (rest().empty()) fail("the text ends where a name or a number should follow");
-    if (rest()[0] == '=') fail("to compare, write == here");
+    if (rest()[0] == '=') fail("a formula is response ~ terms, and a comparison is written ==");
+    if (rest().starts_with("and ") || rest().starts_with("or "))
+      fail("write & for and, and | for or");
     if (continues_name(rest()[0])) {
       fail("an operator is missing here; a name with spaces or signs needs `backticks`");
     }
@@ -111,11 +115,15 @@ class Parser {
   Node expression(int power, std::size_t depth) {
     check_depth(depth);
     Node left = operand(depth);
+    bool compared = false;
     while (true) {
       const std::string_view ahead = rest();
       const auto* found = std::ranges::find_if(
           kOperators, [&](const Operator& op) { return ahead.starts_with(op.symbol); });
       if (found == kOperators.end() || found->power <= power) return left;
+      if (found->power == kComparePower && std::exchange(compared, true)) {
+        fail("comparisons cannot be chained; write a < x & x < b");
+      }
       const std::size_t place = at_;
       at_ += found->symbol.size();
       const bool sum = found->power == kSumPower;
@@ -183,6 +191,11 @@ class Parser {
   }
 
   Node number() {
+    constexpr std::string_view kDate = "0000-00-00";
+    const auto alike = [](char c, char model) { return model == '0' ? is_digit(c) : c == model; };
+    if (std::ranges::equal(source_.substr(at_, kDate.size()), kDate, alike)) {
+      fail_at(source_, at_, at_ + kDate.size(), "put a date in quotes, or it is a subtraction");
+    }
     Node node{.kind = Kind::kNumber, .begin = at_};
     const char* end = source_.data() + source_.size();
     at_ = fast_float::from_chars(source_.data() + at_, end, node.number).ptr - source_.data();

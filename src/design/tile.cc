@@ -131,6 +131,11 @@ void Tile::add_transposed_product(const double* v, Slots& sums) {
 }
 
 void Tile::add_gram(const double* weights, SlotGram& gram) {
+  if (coded_.empty() && dense_.block_width == 0 && dense_.width() <= kNarrow) {
+    alignas(64) std::array<double, kMostTileRows> scratch;  // NOLINT(*-member-init)
+    return add_narrow_gram(dense_, weights, gram.magnitudes.dense.data(), scratch.data(),
+                           gram.dense);
+  }
   const ColumnSizes sizes{gram.magnitudes.dense.data(),
                           gram.squares.empty() ? nullptr : gram.squares.data()};
   for (const double sign : {1, -1}) {

@@ -96,7 +96,7 @@ void Cholesky::factorise(const BlockGram& gram, std::span<const char> omitted,
                        rows, std::min(kBlock, size - j));
     };
     if (first > 0) {
-      for_each_chunk(for_rows(control, first * size / 2), "factorising", divide_up(size, kBlock),
+      for_each_chunk(for_rows(control, 2 * first * size), "factorising", divide_up(size, kBlock),
                      update);
     }
     for (std::size_t row = first; row < first + rows; ++row) {
@@ -169,7 +169,7 @@ void Cholesky::solve(std::span<double> v) const {
 }
 
 double Cholesky::sensitivity() const {
-  constexpr int kPowerSteps = 6;
+  constexpr int kPowerSteps = 5;
   std::vector<double> v(lengths_.size());
   for (std::size_t j = 0; j < v.size(); ++j) v[j] = std::sin(double(j * j) + 1);  // no pattern
   double growth = 0;

@@ -55,7 +55,7 @@ HWY_INLINE Register widened(Narrow x) {
 template <std::size_t kRegisters, class T>
 HWY_INLINE void kernel(Operands<T> in, Result out) {
   const hn::ScalableTag<T> tag;
-  std::array<std::array<hn::Vec<decltype(tag)>, kRegisters>, kKernelRows> sums{};
+  auto sums = copies<kKernelRows>(copies<kRegisters>(hn::Zero(tag)));
   const T* a = in.a;
   const T* b = in.b;
   HWY_UNROLL(2)
@@ -177,7 +177,7 @@ class Band {
 
  private:
   HWY_INLINE void pack_square(std::size_t row, std::size_t rows) {
-    Square square{};
+    Square square = copies<kRegisterLanes>(hn::Zero(Tag()));
     for (std::size_t k = 0; k < kRegisterLanes; ++k) {
       if (columns_[k] != nullptr) square[k] = load_some(columns_[k] + row, rows);
     }
@@ -249,6 +249,20 @@ void pack_and_multiply(const DenseRows& x, const Packed& packed, Buffer<T>& buff
           {values + panels.place(i), values + panels.place(j), panels.stride, x.count},
           {gram[i] + j, gram.stride(), std::min(packed.width, i + kKernelRows) - j, packed.sign});
     }
+  }
+}
+
+/// With few columns, packing would cost more than the product.
+HWY_FLATTEN void gram_by_dots(const DenseRows& x, const double* weights, double* magnitudes,
+                              double* scratch, Matrix& gram) {
+  for (std::size_t j = 0; j < x.columns.size(); ++j) {
+    Vec largest = 0.0;
+    for_lanes(x.count, [&, column = x.columns[j]](Lanes at) HWY_ATTR {
+      largest = max(largest, abs(at(column)));
+      at.put(scratch, at(column) * at(weights));
+    });
+    magnitudes[j] = std::max(magnitudes[j], lane_max(largest));
+    add_transposed_product({.count = x.count, .columns = x.columns.first(j + 1)}, scratch, gram[j]);
   }
 }
 
@@ -324,6 +338,7 @@ HWY_AFTER_NAMESPACE();
 namespace expfam {
 
 HWY_EXPORT(add_tile_gram);
+HWY_EXPORT(gram_by_dots);
 HWY_EXPORT(rows_by_code);
 HWY_EXPORT(subtract_blocks);
 
@@ -333,6 +348,11 @@ bool PackedRows::add_gram(const DenseRows& x, const double* weights, double sign
   storage_.width = x.width();
   storage_.sign = sign;
   return HWY_DYNAMIC_DISPATCH(add_tile_gram)(x, weights, sizes, storage_, gram);
+}
+
+void add_narrow_gram(const DenseRows& x, const double* weights, double* magnitudes, double* scratch,
+                     Matrix& gram) {
+  HWY_DYNAMIC_DISPATCH(gram_by_dots)(x, weights, magnitudes, scratch, gram);
 }
 
 void PackedRows::add_by_code(std::span<const Lookup<double>> lookups) const {

@@ -47,6 +47,14 @@ class PackedRows {
   Storage storage_;
 };
 
+/// Up to this many separate columns, `add_narrow_gram` is the quicker.
+inline constexpr std::size_t kNarrow = 12;
+
+/// As `PackedRows::add_gram`, for weights of any sign and a tile with no block. `scratch` holds a
+/// column.
+void add_narrow_gram(const DenseRows& x, const double* weights, double* magnitudes, double* scratch,
+                     Matrix& gram);
+
 std::size_t table_stride(std::size_t width);
 
 /// c -= a'b, for `rows` x `columns` of c and `depth` rows of a and b, all in padded matrices of one

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <hwy/cache_control.h>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "linalg/products.cc"
 #include <hwy/foreach_target.h>
@@ -20,18 +22,24 @@ struct RowAt {
   const double* block;
   std::size_t stride;
   const double* operator()(std::size_t i) const { return block + (i * stride); }
+  /// If not 0, how far on the next tile lies. Fetching part of it keeps the memory busy.
+  std::size_t ahead = 0;
+  void fetch(std::size_t i, std::size_t j) const {
+    if (ahead != 0) hwy::Prefetch(block + ahead + (i * stride) + j);
+  }
 };
 
 struct ColumnAt {
   const double* const* columns;
   const double* operator()(std::size_t j) const { return columns[j]; }
+  void fetch(std::size_t /*j*/, std::size_t /*i*/) const {}
 };
 
 template <std::size_t kLines, class LineAt>
 HWY_INLINE void add_dots(LineAt line_at, std::size_t first, std::size_t length, const double* v,
                          double* out) {
   std::array<const double*, kLines> lines{};
-  std::array<Vec, kLines> sums{};
+  std::array sums = zeros<kLines>();
   for (std::size_t k = 0; k < kLines; ++k) lines[k] = line_at(first + k);
   for_lanes(length, [&](Lanes at) HWY_ATTR {
     const Vec factor = at(v);
@@ -60,6 +68,7 @@ HWY_INLINE void add_all_lines(LineAt line_at, std::size_t lines, std::size_t len
       Vec odd = 0.0;
       std::size_t k = first;
       for (; k + 2 <= end; k += 2) {
+        line_at.fetch(k, at.index);
         even = mul_add(at(line_at(k)), v[k], even);
         odd = mul_add(at(line_at(k + 1)), v[k + 1], odd);
       }
@@ -77,7 +86,9 @@ HWY_FLATTEN void product(const DenseRows& x, const double* v, double* out) {
 
 HWY_FLATTEN void transposed_product(const DenseRows& x, const double* v, double* out) {
   if (x.block_width > 0)
-    add_all_lines(RowAt{x.block, x.block_stride}, x.count, x.block_width, v, out);
+    add_all_lines(
+        RowAt{x.block, x.block_stride, x.block_width >= kLongRow ? x.count * x.block_stride : 0},
+        x.count, x.block_width, v, out);
   add_all_dots(ColumnAt{x.columns.data()}, x.columns.size(), x.count, v, out + x.block_width);
 }
 

@@ -7,6 +7,9 @@
 
 namespace expfam {
 
+/// A tile of rows this long has only a few of them.
+inline constexpr std::size_t kLongRow = 256;
+
 /// Some rows of a dense matrix, viewed in place: a row-major block, then separate columns.
 struct DenseRows {
   std::size_t count = 0;

@@ -57,6 +57,9 @@ void write_csv(std::span<const Column> columns, const std::function<void(std::st
           if (value >= 0) text.append(cells[k][std::size_t(value)]);
         } else if (std::isnan(value)) {
           text.append("NA");
+        } else if (value == std::trunc(value) && std::abs(value) < 1e15) {  // an id is not 1e+05
+          text.append(digits.data(),
+                      std::to_chars(digits.begin(), digits.end(), std::int64_t(value)).ptr);
         } else {
           text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
         }
@@ -74,7 +77,7 @@ Json describe(std::span<const Column> columns) {
     Json& list = result[column.name] = Json::array();
     for_each_value<double>(column.values, [&](std::size_t /*row*/, double value) {
       if (column.kind == ColumnKind::kNumber) {
-        list.push_back(describe(value));
+        list.push_back(column.values.integral() ? describe_count(value) : describe(value));
       } else {
         list.push_back(value < 0 ? Json() : Json(column.levels[std::size_t(value)]));
       }

@@ -10,6 +10,7 @@
 #include <array>
 #include <cstdint>
 #include <numbers>
+#include <numeric>
 
 #include <hwy/contrib/math/math-inl.h>
 
@@ -117,7 +118,7 @@ HWY_INLINE Vec deviance_part(Vec x, Vec m) {
 
 /// log x! - (x log x - x) for real x >= 0: what is left of a count's log-probability at its own
 /// mean. Stirling's series from 12 on; below, x! = (x + 12)! / ((x + 1) ... (x + 12)).
-HWY_INLINE Vec log_factorial_rest(Vec x) {
+HWY_INLINE Vec log_factorial_rest_by_series(Vec x) {
   constexpr int kShift = 12;
   constexpr std::array kStirling{1.0 / 12,    -1.0 / 360, 1.0 / 1260,
                                  -1.0 / 1680, 1.0 / 1188, -691.0 / 360360};
@@ -132,6 +133,27 @@ HWY_INLINE Vec log_factorial_rest(Vec x) {
   for (int k = 1; k <= kShift; ++k) rising = rising * ((x + k) * inverse);
   const Vec shifted = rest - kShift - log(rising) - (x * log(select(x > 0.0, x * inverse, 1.0)));
   return select(small, only(x > 0.0, shifted), rest);
+}
+
+/// As above. Most counts are small whole numbers, and come from a table of it.
+HWY_INLINE Vec log_factorial_rest(Vec x) {
+  static constexpr std::size_t kTabled = 256;
+  static const std::array<double, kTabled> table = []() HWY_ATTR {
+    std::array<double, kTabled> values{};
+    std::iota(values.begin(), values.end(), 0);
+    for (std::size_t index = 0; index < kTabled; index += kLanes) {
+      const Lanes at{index, kLanes};
+      at.put(values.data(), log_factorial_rest_by_series(at(values.data())));
+    }
+    return values;
+  }();
+  if (!all((x >= 0.0) & (x < kTabled) & (x == round(x)))) return log_factorial_rest_by_series(x);
+  const auto look_up = [](Register count) HWY_ATTR {
+    const hn::RebindToSigned<Tag> indices;
+    const auto rounded = hn::BitCast(indices, hn::Add(count, hn::Set(Tag(), detail::kRounder)));
+    return hn::GatherIndex(Tag(), table.data(), hn::And(rounded, hn::Set(indices, kTabled - 1)));
+  };
+  return {look_up(x.low), look_up(x.high)};
 }
 
 /// The normal tail over the normal density, Q(x)/phi(x), for x >= 0.

@@ -31,13 +31,25 @@ struct Mask {
 /// Two registers. A special function is one long chain of dependent operations, and the processor
 /// cannot look far enough ahead to overlap it with the next, so two are interleaved here.
 struct Vec {
-  Vec() = default;  // as for a double, Vec{} is 0
+  Vec() = default;  // not even Vec{} is 0 on every instruction set: see `zeros`
   // NOLINTNEXTLINE(google-explicit-constructor): 1 - x should mean what it says
   HWY_INLINE Vec(double value) : low(hn::Set(Tag(), value)), high(low) {}
   HWY_INLINE Vec(Register first, Register second) : low(first), high(second) {}
   Register low;
   Register high;
 };
+
+template <std::size_t kCount, class Vector>
+HWY_INLINE std::array<Vector, kCount> copies(Vector value) {
+  std::array<Vector, kCount> all;  // NOLINT(*-member-init)
+  for (Vector& one : all) one = value;
+  return all;
+}
+
+template <std::size_t kCount>
+HWY_INLINE std::array<Vec, kCount> zeros() {
+  return copies<kCount>(Vec(0.0));
+}
 
 HWY_INLINE Vec operator+(Vec a, Vec b) { return {hn::Add(a.low, b.low), hn::Add(a.high, b.high)}; }
 HWY_INLINE Vec operator-(Vec a, Vec b) { return {hn::Sub(a.low, b.low), hn::Sub(a.high, b.high)}; }

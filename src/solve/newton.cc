@@ -72,7 +72,7 @@ class Minimiser {
   Stop iterate() {
     fresh_ = !options_.has_curvature;
     value_ = objective_.evaluate(point_, fresh_, gradient_);
-    if (!(value_ <= options_.highest_start)) return Stop::kBadStart;
+    if (!std::isfinite(value_)) return Stop::kBadStart;
     for (;; ++summary_.iterations) {
       if (fresh_ && !objective_.factorise()) return Stop::kSingular;
       const Verdict verdict = choose_step();

@@ -4,7 +4,6 @@
 // curvatures it takes limited-memory BFGS steps from the last one.
 
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -48,8 +47,6 @@ struct NewtonOptions {
   bool has_curvature = false;
   /// Whether the last curvature must be that of the final point.
   bool needs_final_curvature = true;
-  /// A start with a higher value is refused.
-  double highest_start = std::numeric_limits<double>::max();
   int max_iterations = 200;
   /// Gives up after this many steps have been cut short by the edge of the domain.
   int max_blocked = 200;
@@ -58,7 +55,7 @@ struct NewtonOptions {
 struct NewtonSummary {
   enum class Stop : std::uint8_t {
     kConverged,       ///< `step` is within the tolerance; it has not been taken
-    kBadStart,        ///< the start is outside the domain, or too high
+    kBadStart,        ///< the start is outside the domain
     kSingular,        ///< the objective refused to factorise the curvature at `point`
     kDrifting,        ///< see `Verdict::drifting`
     kBlocked,         ///< steps keep running into the edge of the domain

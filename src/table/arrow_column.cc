@@ -131,6 +131,7 @@ class Importer {
 
   Column run(std::span<const ArrowSlice> slices) {
     column_.kind = kind();
+    column_.dated = format_.starts_with('t');
     for (const ArrowSlice& slice : slices) {
       if (slice.size > 0) column_.values.append(import(slice));
     }

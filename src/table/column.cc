@@ -9,6 +9,7 @@
 #include "base/constants.h"
 #include "base/text.h"
 #include "table/interner.h"
+#include "table/spelling.h"
 #include "table/typing.h"
 
 namespace expfam {
@@ -79,7 +80,8 @@ Column conform(Column column, Reading reading) {
   const bool wants_number = reading == Reading::kNumber;
   const bool wants_boolean = reading == Reading::kBoolean;
   if (column.kind == ColumnKind::kNumber && (wants_boolean || reading == Reading::kText)) {
-    column = label_numbers(std::move(column));
+    const auto label = column.dated ? date_label : number_label;
+    column = label_numbers(std::move(column), label);
   }
   if (column.kind == ColumnKind::kText && (wants_number || wants_boolean)) {
     return type_cells(std::move(column), reading, {});

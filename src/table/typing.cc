@@ -40,11 +40,12 @@ class Typist {
 
     const Attempt numbers = read_numbers();
     if (reading_ == Reading::kLabels) {
-      return numbers.failures.empty() && numbers.successes > 0 ? as_number(numbers) : cells_;
+      return numbers.failures.empty() && numbers.successes > 0 ? as_numeric_labels(numbers)
+                                                               : cells_;
     }
     if (numbers.failures.empty()) return as_number(numbers);
     const Attempt dates = read_dates();
-    if (dates.failures.empty()) return as_number(dates);
+    if (dates.failures.empty()) return as_number(dates, true);
     const bool dated = dates.successes > numbers.successes;
     refuse_strays(dated ? dates : numbers, dated ? "dates" : "numbers");
     refuse_decorated();
@@ -82,13 +83,29 @@ class Typist {
                   boolean_levels()};
   }
 
-  /// Digits that a number would spoil: leading zeros, or for labels more than a double tells apart.
+  /// Digits, some with leading zeros that a number would lose.
   [[nodiscard]] bool are_identifiers() const {
-    const auto spoilt = [this](const std::string& cell) {
-      return (cell.size() > 1 && cell[0] == '0') ||
-             (reading_ == Reading::kLabels && cell.size() > 15);
+    const auto padded = [](const std::string& cell) { return cell.size() > 1 && cell[0] == '0'; };
+    return std::ranges::all_of(levels_, all_digits) && std::ranges::any_of(levels_, padded);
+  }
+
+  /// Numbers, unless that would merge cells that differ, such as 1.1 and 1.10 or two long ids.
+  [[nodiscard]] Column as_numeric_labels(const Attempt& numbers) const {
+    std::vector<std::pair<double, std::string>> sorted;
+    for (std::size_t k = 0; k < levels_.size(); ++k) {
+      if (!std::isnan(numbers.values[k])) sorted.emplace_back(numbers.values[k], levels_[k]);
+    }
+    std::ranges::sort(sorted);
+    const auto merge = [](const auto& a, const auto& b) {
+      return number_label(a.first) == number_label(b.first);
     };
-    return std::ranges::all_of(levels_, all_digits) && std::ranges::any_of(levels_, spoilt);
+    const bool exact = std::max(-sorted.front().first, sorted.back().first) < 1e15;
+    if (exact && std::ranges::adjacent_find(sorted, merge) == sorted.end())
+      return as_number(numbers);
+    std::vector<std::string> levels;
+    levels.reserve(sorted.size());
+    for (auto& [value, level] : sorted) levels.push_back(std::move(level));
+    return with_levels(cells_, std::move(levels));
   }
 
   /// Among numbers, no spelling of the usual words can mean anything but missing.
@@ -159,8 +176,8 @@ class Typist {
     return std::move(best);
   }
 
-  [[nodiscard]] Column as_number(const Attempt& numbers) const {
-    return {cells_.name, ColumnKind::kNumber, decode(cells_.values, numbers.values)};
+  [[nodiscard]] Column as_number(const Attempt& numbers, bool dated = false) const {
+    return {.name = cells_.name, .values = decode(cells_.values, numbers.values), .dated = dated};
   }
 
   /// Words are strays, and not levels, if they are the fewer distinct cells or fill few rows.
@@ -204,8 +221,12 @@ class Typist {
 
 bool CellRules::is_missing(std::string_view cell) const {
   if (cell.empty()) return true;
-  return options.na ? std::ranges::count(*options.na, cell) > 0
-                    : std::ranges::count(kMissingWords, cell) > 0;
+  if (!options.na) return std::ranges::count(kMissingWords, cell) > 0;
+  const char decimal = separator == ';' && cell.find(',') != std::string_view::npos ? ',' : '.';
+  return std::ranges::any_of(*options.na, [&](const std::string& word) {
+    const std::optional<double> code = parse_number(word, '.');  // -999 is also written -999.0
+    return word == cell || (code && code == parse_number(cell, decimal));
+  });
 }
 
 Column type_cells(Column cells, Reading reading, const CellRules& rules) {

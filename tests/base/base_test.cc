@@ -17,8 +17,9 @@ TEST(Parallel, MergesChunksInOrderOnAnyNumberOfThreads) {
   std::iota(expected.begin(), expected.end(), 0);
   for (const int threads : {1, 2, 7}) {
     std::vector<std::size_t> merged;
-    for_each_chunk({.threads = threads}, "", expected.size(), [](auto, auto) { std::this_thread::yield(); },
-                   [&](std::size_t chunk, auto) { merged.push_back(chunk); });
+    for_each_chunk(
+        {.threads = threads}, "", expected.size(), [](auto, auto) { std::this_thread::yield(); },
+        [&](std::size_t chunk, auto) { merged.push_back(chunk); });
     EXPECT_EQ(merged, expected);
   }
 }
@@ -32,9 +33,13 @@ TEST(Parallel, ThrowsTheEarliestChunksException) {
 
 TEST(Parallel, ReportsProgressOnlyOnTheCallersThread) {
   std::vector<std::thread::id> reporters;
-  const Control control{.threads = 3, .progress = [&](const Progress&) { reporters.push_back(std::this_thread::get_id()); }};
-  for_each_chunk(control, "", 50, [](auto, auto) { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
-  EXPECT_THAT(reporters, testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(std::this_thread::get_id())));
+  const Control control{.threads = 3, .progress = [&](const Progress&) {
+                          reporters.push_back(std::this_thread::get_id());
+                        }};
+  for_each_chunk(control, "", 50,
+                 [](auto, auto) { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
+  EXPECT_THAT(reporters, testing::AllOf(testing::Not(testing::IsEmpty()),
+                                        testing::Each(std::this_thread::get_id())));
 }
 
 TEST(Numbers, ReadsPiecesOfAnyTypeAndStride) {
@@ -66,7 +71,8 @@ TEST(Text, SuggestsOnlyNamesThatAreNear) {
 
 TEST(File, ReplacesThroughALinkAndKeepsThePermissions) {
   namespace fs = std::filesystem;
-  const fs::path folder = fs::path(testing::TempDir()) / compose("expfam-{}", std::random_device()());
+  const fs::path folder =
+      fs::path(testing::TempDir()) / compose("expfam-{}", std::random_device()());
   fs::create_directory(folder);
   write_file(folder / "model", "old");
   fs::permissions(folder / "model", fs::perms::owner_read | fs::perms::owner_write);
@@ -76,7 +82,8 @@ TEST(File, ReplacesThroughALinkAndKeepsThePermissions) {
   write_file(folder / "link", "new");
   EXPECT_EQ(read_file(folder / "model").view, "new");
   EXPECT_EQ(reader.view, "old");  // it was replaced, not written over
-  EXPECT_EQ(fs::status(folder / "model").permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_EQ(fs::status(folder / "model").permissions(),
+            fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_THAT(refusal([&] { write_file(folder / "no" / "model", ""); }), HasSubstr("No such file"));
   EXPECT_EQ(fs::remove_all(folder), 3);  // no draft is left
 }

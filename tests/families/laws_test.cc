@@ -1,4 +1,5 @@
-// Laws that every family and link obeys, on every instruction set. A new one is tested by being listed.
+// Laws that every family and link obeys, on every instruction set. A new one is tested by being
+// listed.
 
 #include <cmath>
 #include <numbers>
@@ -22,7 +23,9 @@ double any_mean(Interval range) {
   return std::isfinite(range.upper) ? uniform(0.05, 0.95) : uniform(0.3, 8);
 }
 
-bool near(double a, double b, double tolerance) { return std::abs(a - b) <= tolerance * (1 + std::abs(b)); }
+bool near(double a, double b, double tolerance) {
+  return std::abs(a - b) <= tolerance * (1 + std::abs(b));
+}
 
 template <class Function>
 double slope_of(const Function& function, double at) {
@@ -34,7 +37,8 @@ double slope_of(const Function& function, double at) {
 struct Scalar {
   const Family& family;
 
-  [[nodiscard]] double of_mean(void (Family::*function)(Family::Means, std::span<double>) const, double mean) const {
+  [[nodiscard]] double of_mean(void (Family::*function)(Family::Means, std::span<double>) const,
+                               double mean) const {
     const double complement = 1 - mean;
     double out = 0;
     (family.*function)({&mean, &complement}, {&out, 1});
@@ -57,7 +61,8 @@ struct Scalar {
 template <class Law>
 void for_every_family(const Law& law) {
   on_every_target([&] {
-    for (const Family* family : families()) EXPECT_TRUE(rc::check([&] { law(Scalar{*family}); })) << family->facts().name;
+    for (const Family* family : families())
+      EXPECT_TRUE(rc::check([&] { law(Scalar{*family}); })) << family->facts().name;
   });
 }
 
@@ -66,8 +71,10 @@ TEST(Family, DevianceIsZeroAtTheMeanAndFallsByResidualOverVariance) {
     const double y = any_mean(f.family.facts().means);
     const double mean = any_mean(f.family.facts().means);
     RC_ASSERT(f.deviance(y, y) == 0.0);
-    RC_ASSERT(near(slope_of([&](double m) { return f.deviance(y, m); }, mean), -2 * (y - mean) / f.variance(mean), 1e-7));
-    RC_ASSERT(near(slope_of([&](double m) { return f.variance(m); }, mean), f.of_mean(&Family::variance_slope, mean), 1e-7));
+    RC_ASSERT(near(slope_of([&](double m) { return f.deviance(y, m); }, mean),
+                   -2 * (y - mean) / f.variance(mean), 1e-7));
+    RC_ASSERT(near(slope_of([&](double m) { return f.variance(m); }, mean),
+                   f.of_mean(&Family::variance_slope, mean), 1e-7));
   });
 }
 
@@ -75,7 +82,8 @@ TEST(Family, DevianceKeepsItsDigitsNearTheMean) {
   for_every_family([](const Scalar& f) {
     const double mean = std::round(any_mean(f.family.facts().means) * 1024) / 1024;
     constexpr double kResidual = 0x1p-40;
-    RC_ASSERT(near(f.deviance(mean + kResidual, mean) * f.variance(mean) / (kResidual * kResidual), 1, 1e-10));
+    RC_ASSERT(near(f.deviance(mean + kResidual, mean) * f.variance(mean) / (kResidual * kResidual),
+                   1, 1e-10));
   });
 }
 
@@ -87,14 +95,16 @@ TEST(Family, DensityHasMassOneAndTheStatedMeanAndVariance) {
     std::array<double, 3> moments{};
     const auto add = [&](double y, double width) {
       const double mass = f.density(y, mean, precision) * width;
-      moments = {moments[0] + mass, moments[1] + (mass * y), moments[2] + (mass * (y - mean) * (y - mean))};
+      moments = {moments[0] + mass, moments[1] + (mass * y),
+                 moments[2] + (mass * (y - mean) * (y - mean))};
     };
     for (int k = 0; k <= 400; ++k) {
       const double t = (k - 200) / 20.0;
       if (facts.support == Support::kCounts) add(k, 1);
       if (facts.support == Support::kProportions && k <= precision) add(k / precision, 1);
       if (facts.support != Support::kContinuous) continue;
-      std::isinf(facts.means.lower) ? add(mean + t, 0.05) : add(mean * std::exp(t), mean * std::exp(t) * 0.05);
+      std::isinf(facts.means.lower) ? add(mean + t, 0.05)
+                                    : add(mean * std::exp(t), mean * std::exp(t) * 0.05);
     }
     RC_ASSERT(near(moments[0], 1, 1e-12));
     RC_ASSERT(near(moments[1], mean, 1e-12));
@@ -119,8 +129,10 @@ TEST(Link, InvertsItselfAndStatesItsDerivatives) {
         link->bend(&eta, &mean, {&bend, 1});
         RC_ASSERT(near(at.mean, mean, 1e-14));
         RC_ASSERT(near(at.complement, 1 - mean, 1e-14));
-        RC_ASSERT(near(slope_of([&](double e) { return invert(*link, e).mean; }, eta), at.slope, 1e-7));
-        RC_ASSERT(near(slope_of([&](double e) { return invert(*link, e).slope; }, eta), bend * at.slope, 1e-6));
+        RC_ASSERT(
+            near(slope_of([&](double e) { return invert(*link, e).mean; }, eta), at.slope, 1e-7));
+        RC_ASSERT(near(slope_of([&](double e) { return invert(*link, e).slope; }, eta),
+                       bend * at.slope, 1e-6));
       })) << link->facts().name;
     }
   });
@@ -140,7 +152,8 @@ TEST(Link, TailsMatchTheCLibraryInLongDouble) {
         const double eta = -1e-3 * std::pow(1.05, k) * (link->facts().name == "probit" ? 0.5 : 9);
         const Inverse<double> at = invert(*link, eta);
         const auto expected = static_cast<double>(std::log(lower_tail(link->facts().name, eta)));
-        EXPECT_NEAR(std::log(at.mean) - at.shortfall, expected, 2e-15 * (1 - expected)) << link->facts().name << " at " << eta;
+        EXPECT_NEAR(std::log(at.mean) - at.shortfall, expected, 2e-15 * (1 - expected))
+            << link->facts().name << " at " << eta;
       }
     }
   });

@@ -17,7 +17,8 @@ struct Tile {
     rows = {count, values.data(), block_width, block_width, columns};
   }
   double operator()(std::size_t i, std::size_t j) const {
-    return j < rows.block_width ? values[(i * rows.block_width) + j] : columns[j - rows.block_width][i];
+    return j < rows.block_width ? values[(i * rows.block_width) + j]
+                                : columns[j - rows.block_width][i];
   }
 
   std::vector<double> values;
@@ -63,7 +64,9 @@ TEST(Gram, EqualsThePlainSumsForWeightsOfBothSignsInBothPrecisions) {
       Matrix gram(width, width);
       Matrix sizes(2, width);
       PackedRows packed;
-      for (const double sign : {1, -1}) packed.add_gram(x.rows, weights.data(), sign, {sizes[0], single ? sizes[1] : nullptr}, gram);
+      for (const double sign : {1, -1})
+        packed.add_gram(x.rows, weights.data(), sign, {sizes[0], single ? sizes[1] : nullptr},
+                        gram);
       for (std::size_t a = 0; a < width; ++a) {
         double largest = 0;
         for (std::size_t i = 0; i < weights.size(); ++i) {
@@ -71,7 +74,8 @@ TEST(Gram, EqualsThePlainSumsForWeightsOfBothSignsInBothPrecisions) {
           for (std::size_t b = 0; b <= a; ++b) gram[a][b] -= weights[i] * x(i, a) * x(i, b);
         }
         ASSERT_EQ(sizes[0][a], largest);
-        ASSERT_THAT(std::vector(gram[a], gram[a] + a + 1), testing::Each(DoubleNear(0, single ? 3e-5 : 1e-13)));
+        ASSERT_THAT(std::vector(gram[a], gram[a] + a + 1),
+                    testing::Each(DoubleNear(0, single ? 3e-5 : 1e-13)));
       }
     }
   });
@@ -84,7 +88,8 @@ std::vector<std::vector<double>> fill_gram(const Partition& partition, BlockGram
   gram.reset(partition);
   for (std::size_t i = 0; i < 4 * size; ++i) {
     std::vector<double> row = normals(size, i);
-    for (std::size_t k = 0; k < partition.count; ++k) row[partition.first + k] *= k == i % partition.count ? 1 : 0;
+    for (std::size_t k = 0; k < partition.count; ++k)
+      row[partition.first + k] *= k == i % partition.count ? 1 : 0;
     for (std::size_t a = 0; a < size; ++a) {
       for (std::size_t b = 0; b < size; ++b) plain[a][b] += row[a] * row[b];
       for (std::size_t b = 0; b <= a; ++b) gram.add(a, b, row[a] * row[b]);
@@ -128,7 +133,8 @@ TEST(Cholesky, ListsADependentColumnWithItsCombination) {
   Cholesky cholesky;
   cholesky.factorise(gram, {}, {}, {});
   ASSERT_EQ(cholesky.weak().size(), 1);
-  EXPECT_THAT(to_dense(cholesky.weak()[0].remainder, 3), Pointwise(DoubleNear(1e-12), {-2.0, 1.0, 1.0}));
+  EXPECT_THAT(to_dense(cholesky.weak()[0].remainder, 3),
+              Pointwise(DoubleNear(1e-12), {-2.0, 1.0, 1.0}));
 }
 
 }  // namespace

@@ -37,7 +37,8 @@ void for_every_regression(const Test& test) {
   for (const Family* family : families()) {
     for (const std::string& link : family->facts().links) {
       SCOPED_TRACE(family->facts().name + " " + link);
-      test(compose("{} ~ x * small + ns(z, 3) + large", kResponses.at(std::size_t(family->facts().support))),
+      test(compose("{} ~ x * small + ns(z, 3) + large",
+                   kResponses.at(std::size_t(family->facts().support))),
            FitOptions{.family = family->facts().name, .link = link});
     }
   }
@@ -85,7 +86,8 @@ TEST(Fit, AWideArrayAgreesOnEveryInstructionSetAndNumberOfThreads) {
   on_every_target([&] {
     fits.push_back(fit_arrays(arrays, {.family = "binomial", .control = {.threads = 1}}));
     expect_same(fits.back(), fits.front(), 3e-7);  // its information is formed in single precision
-    EXPECT_EQ(fit_arrays(arrays, {.family = "binomial", .control = {.threads = 7}}).std_error, fits.back().std_error);
+    EXPECT_EQ(fit_arrays(arrays, {.family = "binomial", .control = {.threads = 7}}).std_error,
+              fits.back().std_error);
   });
 }
 
@@ -95,7 +97,8 @@ TEST(Fit, StopsWhenAsked) {
   const Control control{.stop = source.get_token(), .progress = [&](const Progress& progress) {
                           if (progress.stage == "fitting" && ++calls == 2) source.request_stop();
                         }};
-  EXPECT_THROW(fit("count ~ x + large", claims(1000), {.family = "poisson", .control = control}), Stopped);
+  EXPECT_THROW(fit("count ~ x + large", claims(1000), {.family = "poisson", .control = control}),
+               Stopped);
 }
 
 TEST(Model, PredictsFromManyThreadsAtOnce) {
@@ -104,16 +107,19 @@ TEST(Model, PredictsFromManyThreadsAtOnce) {
   const std::vector<double> expected = model.predict(table).conf_high;
   std::vector<std::jthread> threads;
   threads.reserve(4);
-  for (int k = 0; k < 4; ++k) threads.emplace_back([&] { EXPECT_EQ(model.predict(table).conf_high, expected); });
+  for (int k = 0; k < 4; ++k)
+    threads.emplace_back([&] { EXPECT_EQ(model.predict(table).conf_high, expected); });
 }
 
 TEST(Model, AFileOfFormatVersionOneStillOpens) {
-  // y ~ g + poly(x, 2) + I(2 * x) on tests/data/format-1.csv: it has constants, aliasing and separation.
+  // y ~ g + poly(x, 2) + I(2 * x) on tests/data/format-1.csv: it has constants, aliasing and
+  // separation.
   const Model saved = Model::load(EXPFAM_TEST_DATA "/format-1.json");
   const auto data = read_csv(EXPFAM_TEST_DATA "/format-1.csv");
   const Fit fresh = fit("y ~ g + poly(x, 2) + I(2 * x)", *data, {.family = "poisson"});
   EXPECT_EQ(to_text(Fit(saved)), to_text(fresh));
-  EXPECT_THAT(saved.predict(*data).conf_low, Pointwise(testing::NanSensitiveDoubleNear(1e-6), fresh.model.predict(*data).conf_low));
+  EXPECT_THAT(saved.predict(*data).conf_low, Pointwise(testing::NanSensitiveDoubleNear(1e-6),
+                                                       fresh.model.predict(*data).conf_low));
 }
 
 /// Half the deviance is w (a - y)^2 / 2 - w a b + c a + c^2, in predictors a and b and ancillary c.
@@ -126,7 +132,8 @@ class Toy final : public Likelihood {
       const double a = tile.predictors[0][i];
       const double w = tile.weights[i];
       const double c = tile.ancillary[0];
-      const std::array scores{(w * (tile.response[i] - a + tile.predictors[1][i])) - c, w * a, -a - (2 * c)};
+      const std::array scores{(w * (tile.response[i] - a + tile.predictors[1][i])) - c, w * a,
+                              -a - (2 * c)};
       const std::array curvatures{w, -w, 0.0, 1.0, 0.0, 2.0};
       for (std::size_t k = 0; k < scores.size(); ++k) tile.scores[k][i] = scores[k];
       for (std::size_t k = 0; k < curvatures.size(); ++k) tile.curvatures[k][i] = curvatures[k];
@@ -135,8 +142,10 @@ class Toy final : public Likelihood {
 };
 
 TEST(Pass, TakesSeveralPredictorsAndAncillaryParameters) {
-  const DesignMatrix design{.rows = 2, .columns = 2, .intercept = true, .dense = {{{}, 0}, {{std::vector{1.0, 3.0}}, 1}}};
-  const Observations observations{.response = std::vector{5.0, 7.0}, .weights = std::vector{1.0, 4.0}};
+  const DesignMatrix design{
+      .rows = 2, .columns = 2, .intercept = true, .dense = {{{}, 0}, {{std::vector{1.0, 3.0}}, 1}}};
+  const Observations observations{.response = std::vector{5.0, 7.0},
+                                  .weights = std::vector{1.0, 4.0}};
   const Toy toy;
   const Control control;
   PassSums sums;

@@ -17,7 +17,9 @@ def program(request):
 @pytest.fixture
 def run(program, tmp_path):
     def call(*arguments, status=0, stdin=b""):
-        done = subprocess.run([*program, *arguments], cwd=tmp_path, input=stdin, capture_output=True, check=False)
+        done = subprocess.run(
+            [*program, *arguments], cwd=tmp_path, input=stdin, capture_output=True, check=False
+        )
         assert done.returncode == status, done.stderr
         return done.stdout.decode(), done.stderr.decode()
 

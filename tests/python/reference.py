@@ -120,6 +120,13 @@ def separation(x, ways):
 
 def limit_of(row, signed, fixed):
     """0, an infinity or NaN: what becomes of `row` times the coefficients."""
-    constraints = {"A_ub": -signed, "b_ub": 0 * signed[:, 0], "A_eq": fixed, "b_eq": 0 * fixed[:, 0]}
-    up, down = (optimize.linprog(s * row, **constraints, bounds=(-1, 1)).fun < -1e-9 for s in (-1, 1))
+    constraints = {
+        "A_ub": -signed,
+        "b_ub": 0 * signed[:, 0],
+        "A_eq": fixed,
+        "b_eq": 0 * fixed[:, 0],
+    }
+    up, down = (
+        optimize.linprog(s * row, **constraints, bounds=(-1, 1)).fun < -1e-9 for s in (-1, 1)
+    )
     return np.nan if up and down else np.inf if up else -np.inf if down else 0

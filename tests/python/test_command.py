@@ -43,7 +43,9 @@ WRITERS = {
 def test_the_demo_matches_r(run):
     fit = json.loads(run("fit", DOCTORS, *MODEL, "--json")[0])
     smoker = fit["coefficients"][1]  # R 4.5's glm gives these
-    assert [smoker["estimate"], smoker["std_error"], fit["deviance"], fit["aic"]] == pytest.approx([0.354535637, 0.107374118, 12.1323664, 79.2003069], rel=1e-7)
+    assert [smoker["estimate"], smoker["std_error"], fit["deviance"], fit["aic"]] == pytest.approx(
+        [0.354535637, 0.107374118, 12.1323664, 79.2003069], rel=1e-7
+    )
 
 
 @pytest.mark.parametrize("kind", WRITERS)
@@ -60,7 +62,9 @@ def test_every_kind_of_file_reads_alike_and_is_refused_when_cut(run, tmp_path, k
 
 def test_a_saved_model_predicts_as_the_fit_does(run):
     run("fit", DOCTORS, *MODEL, "--save", "model.json")
-    rows = list(csv.DictReader(io.StringIO(run("predict", "model.json", DOCTORS, "--keep", "age,years")[0])))
+    rows = list(
+        csv.DictReader(io.StringIO(run("predict", "model.json", DOCTORS, "--keep", "age,years")[0]))
+    )
     expected = ef.fit(MODEL[0], DOCTORS, "poisson").predict(DOCTORS, intervals=True)
     assert [{name: float(row[name]) for name in expected.columns} for row in rows] == list(expected)
     assert (rows[0]["age"], rows[0]["years"]) == ("35-44", "52407")
@@ -71,7 +75,9 @@ def test_unseen_levels_and_missing_cells(run):
     new = b"age,smoker,years\n35-44,no,1000\n25-34,no,1000\n35-44,,1000\n"
     assert "'25-34' in row 2" in run("predict", "model.json", "-", stdin=new, status=2)[1]
     missing, reference = (
-        json.loads(run("predict", "model.json", "-", "--json", "--unseen", way, stdin=new)[0])["prediction"]
+        json.loads(run("predict", "model.json", "-", "--json", "--unseen", way, stdin=new)[0])[
+            "prediction"
+        ]
         for way in ["missing", "reference"]
     )
     assert (missing[1:], reference[1:]) == ([None, None], [missing[0], None])
@@ -79,9 +85,16 @@ def test_unseen_levels_and_missing_cells(run):
 
 def test_users_text_stays_text(run):
     table = b'y,g\n1,=1+1\n2,=1+1\n3,"\x1b[31mred"\n5,"\x1b[31mred"\n6,-4\n8,-4\n'
-    outputs = [*run("fit", "-", "y ~ g", "--save", "m.json", stdin=table), *run("predict", "m.json", "-", "--keep", "g", stdin=table)]
+    outputs = [
+        *run("fit", "-", "y ~ g", "--save", "m.json", stdin=table),
+        *run("predict", "m.json", "-", "--keep", "g", stdin=table),
+    ]
     assert not any("\x1b" in output for output in outputs)
-    assert [row[0] for row in csv.reader(io.StringIO(outputs[2]))][1::2] == ["'=1+1", "\\u001b[31mred", "-4"]
+    assert [row[0] for row in csv.reader(io.StringIO(outputs[2]))][1::2] == [
+        "'=1+1",
+        "\\u001b[31mred",
+        "-4",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -112,9 +125,14 @@ def test_saving_never_loses_a_file(run, program, tmp_path):
 
     (tmp_path / "model.json").write_text("old")
     arguments = [*program, "fit", DOCTORS, *MODEL, "--save", "model.json"]
-    done = subprocess.run(arguments, cwd=tmp_path, preexec_fn=fill_the_disk, capture_output=True, check=False)
+    done = subprocess.run(
+        arguments, cwd=tmp_path, preexec_fn=fill_the_disk, capture_output=True, check=False
+    )
     assert done.returncode == 2
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"data.csv": DOCTORS.read_bytes(), "model.json": b"old"}
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        "data.csv": DOCTORS.read_bytes(),
+        "model.json": b"old",
+    }
 
 
 def test_a_damaged_or_newer_model_is_refused(tmp_path):

@@ -37,9 +37,13 @@ def check_boundary(problem, estimate):
     """The score pushes only against the edges that some rows touch (Karush-Kuhn-Tucker)."""
     eta, y, w = problem.x @ estimate + problem.data["o"], problem.data["y"], problem.data["w"]
     low = (y == 0) & (abs(eta) < 1e-6) & (problem.link != "log")
-    high = (y == 1) & (abs(eta - (problem.link == "identity")) < 1e-6) & (problem.family == "binomial")
+    high = (
+        (y == 1) & (abs(eta - (problem.link == "identity")) < 1e-6) & (problem.family == "binomial")
+    )
     outward = 1.0 * high - low
-    score = np.where(outward != 0, outward * w * (problem.link != "sqrt"), problem.parts(estimate)[0])
+    score = np.where(
+        outward != 0, outward * w * (problem.link != "sqrt"), problem.parts(estimate)[0]
+    )
     x = problem.x / np.abs(problem.x).max(axis=0).clip(1e-300)
     edges = (x * outward[:, None])[outward != 0]
     assert optimize.nnls(edges.T, score @ x, maxiter=10_000)[1] < 1e-5 * len(y)
@@ -48,7 +52,9 @@ def check_boundary(problem, estimate):
 def check(problem):
     if (problem.family, problem.link) == ("invgauss", "inverse"):  # its deviance is a quadratic
         y, root = problem.data["y"], np.sqrt(problem.data["w"] * problem.data["y"])
-        if (problem.x @ np.linalg.lstsq(problem.x * root[:, None], root / y, rcond=1e-15)[0] <= 0).any():
+        if (
+            problem.x @ np.linalg.lstsq(problem.x * root[:, None], root / y, rcond=1e-15)[0] <= 0
+        ).any():
             with pytest.raises(ef.NoAnswerError, match="no maximum"):
                 solve(problem)
             return
@@ -63,7 +69,10 @@ def check(problem):
     problem.data = {name: np.asarray(column)[~separated] for name, column in problem.data.items()}
     problem.x = problem.x[~separated]
     scale = np.abs(problem.x).max(axis=0).clip(1e-300)
-    estimate = np.linalg.lstsq(problem.x / scale, eta[~separated] - problem.data["o"], rcond=1e-11)[0] / scale
+    estimate = (
+        np.linalg.lstsq(problem.x / scale, eta[~separated] - problem.data["o"], rcond=1e-11)[0]
+        / scale
+    )
     if "boundary" in codes(fit):
         check_boundary(problem, estimate)
     else:
@@ -87,7 +96,9 @@ def logistic(rows, columns, seed=0):
     return x, 1.0 * (rng.random(rows) < special.expit(x @ rng.normal(0, columns**-0.5, columns)))
 
 
-@pytest.mark.parametrize(("rows", "columns", "shift"), [(200_000, 8, 0), (30_000, 200, 0), (30_000, 200, 3)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "shift"), [(200_000, 8, 0), (30_000, 200, 0), (30_000, 200, 3)]
+)
 @pytest.mark.parametrize("link", ["logit", "probit"])
 def test_subsamples_and_single_precision_leave_the_answer_exact(rows, columns, shift, link):
     x, y = logistic(rows, columns)
@@ -115,7 +126,10 @@ def test_units_and_origins_do_not_matter(scale, shift):
 def test_high_powers_match_exact_arithmetic():
     x = np.arange(30, 60)
     y = np.random.default_rng(1).integers(0, 100, len(x))
-    rows = [[Fraction(int(v)) ** k for k in range(9)] + [Fraction(int(t))] for v, t in zip(x, y, strict=True)]
+    rows = [
+        [Fraction(int(v)) ** k for k in range(9)] + [Fraction(int(t))]
+        for v, t in zip(x, y, strict=True)
+    ]
     normal = np.array(rows).T[:-1] @ np.array(rows)
     for k in range(9):
         normal[k] /= normal[k, k]
@@ -143,7 +157,9 @@ def test_the_later_column_is_aliased_also_beside_a_large_factor(formula):
     data["y"] = rng.poisson(5, 900)
     fit = ef.fit(formula, data, "poisson")
     aliased = [term for term, value in zip(fit.terms, fit.estimate, strict=True) if np.isnan(value)]
-    assert aliased == (["county[c59]", "county[c89]"] if formula.endswith("county") else ["state[s1]", "state[s2]"])
+    assert aliased == (
+        ["county[c59]", "county[c89]"] if formula.endswith("county") else ["state[s1]", "state[s2]"]
+    )
     means = np.bincount(county, data["y"]) / 10
     np.testing.assert_allclose(fit.predict(data), means[county], rtol=1e-9)
     assert np.isnan(fit.predict({"county": ["c00"], "state": ["s1"]})).all()
@@ -165,10 +181,14 @@ def test_under_separation_new_rows_get_their_limit_or_none():
     signed = np.column_stack([np.ones(25), x]) * (2 * y - 1)[:, None]
     expected = [limit_of(np.r_[1, row], signed, signed[:0]) for row in new]
     assert np.isnan(expected).any()
-    np.testing.assert_array_equal(ef.fit_arrays(x, y, "binomial").predict(new, intervals=True).link, expected)
+    np.testing.assert_array_equal(
+        ef.fit_arrays(x, y, "binomial").predict(new, intervals=True).link, expected
+    )
 
 
-@pytest.mark.parametrize("x", [1.7e12 + 250.0 * np.arange(1000), np.random.default_rng(5).random((20_000, 4))])
+@pytest.mark.parametrize(
+    "x", [1.7e12 + 250.0 * np.arange(1000), np.random.default_rng(5).random((20_000, 4))]
+)
 def test_complete_separation_predicts_its_own_rows(x):
     total = x.reshape(len(x), -1).sum(axis=1)
     y = total > np.median(total)
@@ -185,13 +205,18 @@ def test_a_likelihood_with_no_maximum_is_not_called_converged():
         ef.fit("y ~ 0 + x", {"y": [1, 2, 3], "x": [-1, 1, 2]}, "poisson", link="identity")
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "gamma", "invgauss", "quasipoisson"])
+@pytest.mark.parametrize(
+    "family", ["gaussian", "binomial", "poisson", "gamma", "invgauss", "quasipoisson"]
+)
 def test_a_frequency_repeats_its_row(family):
     problem = random_problem(1, (family.removeprefix("quasi"), "log"), rows=80)
     data = problem.data | {"f": np.arange(80) % 4}
     repeated = {name: np.repeat(column, data["f"]) for name, column in data.items()}
     formula = "y ~ ns(x0, 3) + g + scale(x0):g"
-    short, long = ef.fit(formula, data, family, weights="w", frequency="f"), ef.fit(formula, repeated, family, weights="w")
+    short, long = (
+        ef.fit(formula, data, family, weights="w", frequency="f"),
+        ef.fit(formula, repeated, family, weights="w"),
+    )
     for name in ["n", "df_residual", "deviance", "null_deviance", "bic", "estimate", "std_error"]:
         np.testing.assert_allclose(getattr(short, name), getattr(long, name), rtol=1e-6)
 
@@ -218,7 +243,53 @@ def test_the_covariance_and_intervals_follow_from_the_information():
     covariance = fit.dispersion * np.linalg.inv(problem.x.T * problem.data["w"] @ problem.x)
     np.testing.assert_allclose(fit.covariance, covariance, rtol=1e-8)
     table = fit.predict(problem.data, intervals=True)
-    reach = stats.t.ppf(0.975, fit.df_residual) * np.sqrt((problem.x @ covariance * problem.x).sum(axis=1))
+    reach = stats.t.ppf(0.975, fit.df_residual) * np.sqrt(
+        (problem.x @ covariance * problem.x).sum(axis=1)
+    )
     np.testing.assert_allclose(table.conf_high, problem.x @ fit.estimate + reach, rtol=1e-8)
     p_values = 2 * stats.t.sf(abs(fit.estimate / fit.std_error), fit.df_residual)
     np.testing.assert_allclose(fit.coefficients["p_value"], p_values, rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("y", "link"),
+    [
+        ([-5, -6, -7, 1, 2, 3], "log"),
+        ([1, 2, 3, -1, 0, 1], "log"),
+        ([1, 2, 3, -1, 0, 1], "inverse"),
+    ],
+)
+def test_a_gaussian_mean_that_the_link_cannot_reach_has_no_answer(y, link):
+    with pytest.raises(ef.NoAnswerError, match="maximum"):
+        ef.fit("y ~ g", {"y": y, "g": list("aaabbb")}, link=link)
+
+
+def test_the_inverse_link_takes_means_of_both_signs():
+    fit = ef.fit("y ~ 0 + g", {"y": [10, 11, 12, -1, -2, -3], "g": list("aaabbb")}, link="inverse")
+    np.testing.assert_allclose(fit.estimate, [1 / 11, -1 / 2])
+
+
+@pytest.mark.parametrize(("far", "weight"), [(1e200, 0), (1e12, 1)])
+def test_a_far_row_that_has_no_say_changes_nothing(far, weight):
+    x, y = logistic(200, 1)
+    plain = ef.fit_arrays(x, y, "binomial")
+    x, weights = np.append(x, far * np.sign(plain.estimate[1])), np.append(np.ones(200), weight)
+    fit = ef.fit_arrays(x, np.append(y, 1), "binomial", weights=weights)
+    np.testing.assert_allclose(
+        [fit.estimate, fit.std_error], [plain.estimate, plain.std_error], rtol=1e-6
+    )
+
+
+def test_a_misleading_subsample_is_abandoned():
+    x, y = logistic(90_000, 12)
+    x[np.arange(90_000) // 64 % 8 == 0, 0] *= 1e-4
+    fit = ef.fit_arrays(x, y, "binomial", link="cloglog")
+    check_interior(array_problem(x, y, "binomial", "cloglog"), fit, fit.estimate)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family"), [("cbind(a, b) ~ 1", "binomial"), ("I(a / 1e4) ~ 1", "poisson")]
+)
+def test_fractional_counts_have_no_likelihood(formula, family):
+    fit = ef.fit(formula, {"a": [0.5, 0, 2.5, 0], "b": [0, 1.5, 0, 0.3]}, family)
+    assert (codes(fit), math.isnan(fit.aic)) == ({"non_integer"}, True)

@@ -8,7 +8,8 @@
 namespace expfam {
 namespace {
 
-Column read(std::string text, const std::string& name = "x", Reading reading = Reading::kAutomatic, const CsvOptions& options = {}) {
+Column read(std::string text, const std::string& name = "x", Reading reading = Reading::kAutomatic,
+            const CsvOptions& options = {}) {
   const auto data = open_csv(Bytes::holding(std::move(text)), "'f.csv'", options);
   const std::vector<std::string> names = data->names();
   const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
@@ -69,13 +70,15 @@ TEST(Csv, JudgesATypeFromAllCells) {
   EXPECT_EQ(cells("03/02/1970|01/13/1970"), "60, 12");
   EXPECT_EQ(cells("3 Feb 1970|January 13, 1970"), "33, 12");
   EXPECT_EQ(cells("1|2|3|4+", Reading::kLabels), "'1', '2', '3', '4+'");
-  EXPECT_EQ(cells("12345678901234567|12345678901234568", Reading::kLabels), "'12345678901234567', '12345678901234568'");
+  EXPECT_EQ(cells("12345678901234567|12345678901234568", Reading::kLabels),
+            "'12345678901234567', '12345678901234568'");
+  EXPECT_EQ(cells("1.1|1.10", Reading::kLabels), "'1.1', '1.10'");
   EXPECT_EQ(cells("NA|1.50", Reading::kVerbatim), "'NA', '1.50'");
 }
 
 TEST(Csv, TakesItsOwnWordsForMissing) {
   const CsvOptions options{{{"-99", "?"}}};
-  EXPECT_EQ(shown(read("x,g\n-99,NA\n?,?\n3,\n", "x", Reading::kAutomatic, options)), "?, ?, 3");
+  EXPECT_EQ(shown(read("x,g\n-99.0,NA\n?,?\n3,\n", "x", Reading::kAutomatic, options)), "?, ?, 3");
   EXPECT_EQ(shown(read("x,g\n-99,NA\n?,?\n3,\n", "g", Reading::kAutomatic, options)), "'NA', ?, ?");
 }
 
@@ -112,7 +115,8 @@ TEST(Csv, ChunksAgreeWhenQuotedLinesSpanTheirCutsAndATypeChangesLate) {
   for (std::size_t row = 0; row < kRows; ++row) ASSERT_EQ(numbers.values[row], row);
   EXPECT_EQ(numbers.values[kRows], 1000.5);
   EXPECT_EQ(read(text, "note").levels.size(), 1);
-  EXPECT_THAT(refusal([&] { read(text + "5\n"); }), HasSubstr(compose("line {}:", (7 * kRows) + 2)));
+  EXPECT_THAT(refusal([&] { read(text + "5\n"); }),
+              HasSubstr(compose("line {}:", (7 * kRows) + 2)));
 }
 
 }  // namespace

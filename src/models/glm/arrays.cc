@@ -1,14 +1,19 @@
 #include "models/glm/arrays.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/buffer.h"
 #include "base/text.h"
 #include "design/limits.h"
+#include "linalg/gram.h"
 #include "table/column.h"
 
 namespace expfam {
 namespace {
+
+/// This many numbers stay in the L2 cache.
+constexpr std::size_t kMostCopied = 50'000;
 
 std::size_t start_of(const ArrayBlock& block, std::size_t row) {
   return block.sparse() ? std::size_t(block.starts[row]) : row * block.width;
@@ -43,7 +48,21 @@ Predictors::Predictors(Storage storage)
 Predictors Predictors::by_rows(Numbers values, std::size_t rows, std::size_t columns) {
   if (values.size() != rows * columns)
     refuse("X has {} values, not {} times {}", values.size(), rows, columns);
-  return Predictors({rows, columns, ArrayBlock{columns, std::move(values)}});
+  if (columns >= kNarrow || values.size() > kMostCopied) {
+    return Predictors({rows, columns, ArrayBlock{columns, std::move(values)}});
+  }
+  // Short rows half fill their vectors, so a small matrix is turned once and read by columns.
+  Buffer<double> scratch(values.size());
+  const double* from = values.view(0, values.size(), scratch.data());
+  const std::size_t stride = round_up(rows, kPadding);
+  const auto turned = std::make_shared<Buffer<double>>(stride * columns);
+  std::vector<Numbers> list;
+  for (std::size_t j = 0; j < columns; ++j) {
+    double* to = turned->data() + (j * stride);
+    for (std::size_t i = 0; i < rows; ++i) to[i] = from[(i * columns) + j];
+    list.emplace_back(to, rows, 1, turned);
+  }
+  return by_columns(std::move(list), rows);
 }
 
 Predictors Predictors::by_columns(std::vector<Numbers> columns, std::size_t rows) {
@@ -95,7 +114,8 @@ MissingCounts drop_missing(Frame& frame, std::span<const NamedVector> vectors) {
   std::vector<char> flags(design.rows);
   MissingCounts counts;
   const auto note = [&](std::size_t row, const std::string& name, double value) {
-    if (std::isinf(value)) refuse("{} is infinite in row {} (counting from 1)", name, row + 1);
+    if (std::isinf(value))
+      refuse("{} is infinite in row {} (counting from 1)", name, frame.rows.source(row) + 1);
     flags[row] = 1;
     ++counts[name];
   };
@@ -122,16 +142,22 @@ MissingCounts drop_missing(Frame& frame, std::span<const NamedVector> vectors) {
   for (const NamedVector& vector : vectors) {
     scan(*vector.values, [&](std::size_t row, double value) { note(row, vector.name, value); });
   }
-  if (counts.empty()) return {};
+  drop_rows(flags, frame, vectors);
+  return counts;
+}
 
+void drop_rows(std::span<const char> flags, Frame& frame, std::span<const NamedVector> vectors) {
+  if (std::ranges::count(flags, 1) == 0) return;
+  DesignMatrix& design = frame.design;
   const std::vector<std::size_t> kept = frame.rows.drop(flags);
   design.rows = kept.size();
-  for (DenseColumn& column : columns) column.product[0] = column.product[0].take(kept);
+  for (DenseColumn& column : design.dense) {
+    for (Numbers& values : column.product) values = values.take(kept);
+  }
   if (design.array) design.array = take_rows(*design.array, kept);
   for (const NamedVector& vector : vectors) {
     if (!vector.values->empty()) *vector.values = vector.values->take(kept);
   }
-  return counts;
 }
 
 }  // namespace expfam

@@ -31,6 +31,9 @@ void check_length(const Predictors& x, const NamedVector& vector);
 /// The predictors as they are, without a look at their values.
 Frame array_frame(const Predictors& x, bool intercept);
 
+/// Drops the flagged rows, if there are any, from `frame` and `vectors`.
+void drop_rows(std::span<const char> flags, Frame& frame, std::span<const NamedVector> vectors);
+
 /// Drops from `frame` and `vectors` the rows that hold a NaN, and refuses an infinity.
 MissingCounts drop_missing(Frame& frame, std::span<const NamedVector> vectors);
 

@@ -28,7 +28,13 @@ class Estimator {
     }
     maximum_ = maximise(rows_, regression_, response_, options, control_);
     summarise();
-    if (!null_is_constant()) summary_.null_deviance = null ? null->deviance : kNaN;
+    if (!null_is_constant()) summary_.null_deviance = null ? null->deviance : kInfinity;
+    if (!null_is_constant() && !null && rows_.shape().intercept) {
+      summary_.null_deviance = kNaN;
+      summary_.warnings.push_back({"null_model",
+                                   "the model with only the intercept and the offset has no fit, "
+                                   "so there is no null deviance"});
+    }
     report_coefficients();
     warn();
     state_.coefficients = std::move(maximum_.coefficients);
@@ -154,9 +160,12 @@ class Estimator {
     }
   }
 
-  /// Whether the Pearson residuals are within rounding of the mean response's own size.
+  /// Whether the Pearson residuals are within rounding of the response, or of an intercept that
+  /// cancels against a timestamp.
   [[nodiscard]] bool is_perfect() const {
-    const double size = response_.weighted_size / response_.weight;
+    double size = response_.weighted_size / response_.weight;
+    if (regression_.quadratic() && rows_.shape().intercept)
+      size += std::abs(maximum_.coefficients[0]);
     const double complement = 1 - size;
     double variance = 0;
     regression_.family->variance({&size, &complement}, {&variance, 1});

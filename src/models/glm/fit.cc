@@ -9,6 +9,7 @@
 #include "models/glm/estimate.h"
 #include "models/glm/memory_rows.h"
 #include "table/column.h"
+#include "table/spelling.h"
 
 namespace expfam {
 namespace {
@@ -47,11 +48,21 @@ void split_counts(const TrainingFrame& frame, Observations& observations) {
 std::string mark_event(const Value& response, const std::string& label, std::string event,
                        Observations& observations) {
   const std::vector<std::string>& levels = response.levels;
+  if (levels.size() == 1 && event != levels[0])
+    refuse("the response {} is {} in every row used", label, quote(levels[0]));
   if (event.empty() && levels.size() != 2) {
     refuse("the response {} has {} ({}); name the event to model (--event)", label,
            count_of(levels.size(), "level"), list_of(levels));
   }
-  if (response.kind == ColumnKind::kBoolean) event = lower_case(event);
+  if (!event.empty() && std::ranges::count(levels, event) == 0) {  // TRUE, true, 1 and 1.0 are one
+    const auto plain = [](const std::string& word) {
+      const std::string lower = lower_case(word);
+      return lower == "true" || lower == "false" ? std::optional(lower == "true" ? 1.0 : 0.0)
+                                                 : parse_number(word, '.');
+    };
+    const auto same = std::ranges::find(levels, plain(event), plain);
+    if (plain(event) && same != levels.end()) event = *same;
+  }
   const auto found = event.empty() ? levels.begin() + 1 : std::ranges::find(levels, event);
   if (found == levels.end())
     refuse("the response {} has no level {}. {}", label, quote(event), suggest(event, levels));
@@ -113,10 +124,14 @@ Fit fit_in_memory(const Frame& frame, const Observations& observations, std::str
   const std::unique_ptr<RowSource> rows =
       memory_rows(frame.design, observations, *regression.family, likelihood, options.control);
   const ResponseSums response = rows->sum_response();
-  if (response.weight == 0) refuse("no row is left that has a weight");
   if (!std::isfinite(response.weighted_size + response.weighted_offset)) {
     throw NoAnswerError(
         compose("the sum of {} or of the offset overflows; rescale it", quote(label)));
+  }
+  if (const double size = response.weighted_size / response.weight;
+      size > 1e90 || (size > 0 && size < 1e-90)) {
+    refuse("the response {} is about {:.0e}, and its powers would overflow; rescale it",
+           quote(label), size);
   }
   check_support(regression, observations, response.range, frame.rows, label);
   state.summary.method = options.method;
@@ -154,12 +169,18 @@ Fit fit_arrays(const Arrays& arrays, const FitOptions& options) {
   for (const NamedVector& vector : vectors) {
     if (&vector == vectors.data() || !vector.values->empty()) check_length(arrays.x, vector);
   }
+  if (arrays.y.empty()) refuse("the data has no rows");
+  std::vector<char> weightless(
+      arrays.weights.empty() && arrays.frequency.empty() ? 0 : arrays.y.size());
   for (const NamedVector& weight : std::span(vectors).subspan(1, 2)) {
     for_each_value<double>(*weight.values, [&](std::size_t row, double value) {
       check_weight(value, weight.values == &observations.frequency, weight.name, row);
+      if (value == 0) weightless[row] = 1;
     });
   }
   Frame frame = array_frame(arrays.x, arrays.intercept);
+  drop_rows(weightless, frame, vectors);
+  if (frame.rows.size() == 0) refuse("every row has zero weight or zero frequency");
   Model::State state{
       .arrays = ArrayShape{arrays.x.storage().width, arrays.intercept, !arrays.offset.empty()}};
 
@@ -167,11 +188,12 @@ Fit fit_arrays(const Arrays& arrays, const FitOptions& options) {
   try {
     return fit_in_memory(frame, observations, "y", regression, state, options);
   } catch (const NoAnswerError&) {
+    const std::size_t before = frame.rows.size();
     const MissingCounts missing = drop_missing(frame, vectors);
     if (missing.empty()) throw;
     if (frame.rows.size() == 0)
       refuse("no row is left: each has a missing value ({})", to_text(missing));
-    state.summary.n_dropped = frame.rows.total() - frame.rows.size();
+    state.summary.n_dropped = before - frame.rows.size();
     frame.warnings.push_back(rows_dropped(state.summary.n_dropped, missing));
   }
   return fit_in_memory(frame, observations, "y", regression, std::move(state), options);

@@ -145,7 +145,20 @@ void RowTotals::add(const RowTotals& other) {
 }
 
 void GlmLikelihood::evaluate(const LikelihoodTile& tile, RowTotals& totals) const {
-  HWY_DYNAMIC_DISPATCH(evaluate_glm)(regression_, tile, totals);
+  if (!tile.about_response) return HWY_DYNAMIC_DISPATCH(evaluate_glm)(regression_, tile, totals);
+  std::array<double, kMostTileRows> own{};
+  for (std::size_t i = 0; i < tile.count; ++i) own[i] = regression_.link->apply(tile.response[i]);
+  LikelihoodTile saturated = tile;
+  const std::array<const double*, 1> predictors{own.data()};
+  saturated.predictors = predictors;
+  RowTotals unused;
+  HWY_DYNAMIC_DISPATCH(evaluate_glm)(regression_, saturated, unused);
+  for (std::size_t i = 0; i < tile.count; ++i) {
+    const double miss = std::isfinite(own[i]) ? own[i] - tile.predictors[0][i] : 0;
+    if (!std::isfinite(own[i])) tile.curvatures[0][i] = 0;
+    tile.scores[0][i] = tile.curvatures[0][i] * miss;
+    totals.deviance += tile.scores[0][i] * miss;
+  }
 }
 
 }  // namespace expfam

@@ -56,6 +56,8 @@ struct LikelihoodTile {
   std::span<const double> ancillary;
   Information information = Information::kNone;
   Barrier barrier;
+  /// Asks for the deviance's quadratic approximation about means equal to the responses.
+  bool about_response = false;
 
   /// Out: minus half the deviance's derivative by each of those K + A.
   std::span<double* const> scores;

@@ -82,6 +82,11 @@ class Maximiser {
 
   void start() {
     start_flat();
+    if (regression_.at_lower == regression_.at_upper && response_.range.lower < 0 &&
+        response_.range.upper > 0) {
+      find_aliasing();
+      return start_at_response(rows_, objective_.request, objective_.omitted, point_, control_);
+    }
     const std::size_t every = subsample_interval();
     if (every <= 1) return;
     const std::unique_ptr<RowSource> rows = rows_.subsample(every);
@@ -138,6 +143,14 @@ class Maximiser {
     on_boundary_ = false;
     objective_.suspicion = may_separate_ || may_touch_edge_ ? kSuspicion : 0;
     Stop stop = descend();
+    if (std::exchange(warm_, false) &&
+        stop != Stop::kConverged) {  // the subsample was unlike the rest
+      set_aside_.pushes.clear();
+      rows_set_aside_ = 0;
+      objective_.omitted.clear();
+      start_flat();
+      stop = descend();
+    }
     if (stop == Stop::kBadStart) {
       start_validly();
       stop = descend();
@@ -160,9 +173,7 @@ class Maximiser {
       last_ = minimise(objective_, point_, newton_options());
       iterations_ += last_.iterations;
       borrowed_ = false;
-      if (last_.stop == Stop::kBadStart && std::exchange(warm_, false)) {
-        start_flat();
-      } else if (last_.stop == Stop::kSingular) {
+      if (last_.stop == Stop::kSingular) {
         cure_singularity();
       } else if (last_.stop != Stop::kDrifting) {
         return last_.stop;
@@ -170,7 +181,6 @@ class Maximiser {
         if (may_touch_edge_ && !barrier_tried_) return Stop::kBlocked;
         objective_.suspicion /= 1000;
       }
-      warm_ = false;
     }
     return last_.stop;
   }
@@ -183,10 +193,11 @@ class Maximiser {
     if (regression_.quadratic()) options.curvature = Curvature::kConstant;
     options.curvature_cost = curvature_cost();
     if (regression_.bounded() && !barrier_tried_) options.max_blocked = may_touch_edge_ ? 4 : 12;
+    if (warm_ && set_aside_.pushes.empty()) options.max_iterations = 60;
     if (objective_.rough) {
       options.max_iterations = 25;
       // Where curvature is very costly, a subsample's sampling error outweighs its being stale.
-      options.needs_final_curvature = options.curvature_cost < 8;
+      options.needs_final_curvature = options.curvature_cost < 8 || borrowed_;
     }
     return options;
   }
@@ -311,7 +322,14 @@ class Maximiser {
     const RowTotals& totals = objective_.sums().totals;
     add_scaled(1, last_.step, point_.data());
     result_.coefficients = to_design(basis, point_);
-    result_.covariance = objective_.covariance();
+    RootForm covariance = objective_.covariance();
+    if (const std::optional<std::size_t> column = objective_.lost_in_rounding(covariance)) {
+      throw NoAnswerError(
+          compose("there is no maximum: with the {} link the likelihood levels off as the "
+                  "coefficient of {} runs away",
+                  regression_.link->facts().name, quote(options_.column_name(*column))));
+    }
+    result_.covariance = to_design(basis, std::move(covariance));
     result_.deviance = std::max(0.0, totals.deviance - last_.decrement);
     result_.pearson = std::max(0.0, totals.pearson - last_.decrement);
     result_.iterations = iterations_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <set>
 
 #include "models/glm/pass.h"
@@ -12,10 +13,12 @@ namespace {
 
 /// Cycles for a row's link and family.
 constexpr double kLikelihoodCost = 20;
-/// A chunk is at least this many cycles, several times the start of a thread.
-constexpr double kChunkCost = 6e5;
-/// And at least this many for each number in its sums, which are cleared and merged once a chunk.
-constexpr double kChunkCostPerSum = 100;
+/// In cycles: a chunk takes several times the start of a thread, and no longer than a user who has
+/// pressed Ctrl-C should wait.
+constexpr double kLeastChunkCost = 6e5;
+constexpr double kMostChunkCost = 5e8;
+/// Cycles to clear and merge one of a chunk's sums, with a margin.
+constexpr double kSumCost = 12;
 
 /// A subsample is made of runs of this many rows: short, since the data may be sorted.
 constexpr std::size_t kSampleRun = 64;
@@ -174,13 +177,15 @@ class MemoryRows final : public RowSource {
         double(shape_.columns) + (curved ? (dense * dense) + double(layout_.tables().size) : 0);
     const double row_cost =
         kLikelihoodCost + layout_.product_cost() + (curved ? layout_.gram_cost() : 0);
-    const double least_tiles =
-        std::max(kChunkCost, kChunkCostPerSum * sums) / (row_cost * double(tile_rows_));
+    const double cost = row_cost * double(shape_.rows);
+    // More chunks share out more evenly, but each has sums to clear and merge.
+    const double chunk_cost =
+        std::clamp(std::sqrt(cost * kSumCost * sums), kLeastChunkCost, kMostChunkCost);
     // Few chunks share out evenly only if their number is a power of two.
-    std::size_t chunks =
-        std::clamp<std::size_t>(std::size_t(double(tiles_) / least_tiles), 1, tiles_);
-    if (chunks < 32) chunks = std::bit_floor(chunks);
+    std::size_t chunks = std::clamp<std::size_t>(std::size_t(cost / chunk_cost), 1, tiles_);
+    if (chunks < 64) chunks = std::bit_floor(chunks);
 
+    const std::size_t at_once = curved ? tile_rows_ : layout_.product_rows();
     while (shares_.size() < worker_count(context_.control, chunks))
       shares_.push_back(std::make_unique<Share>(*this));
     const auto work = [&](std::size_t chunk, std::size_t worker) {
@@ -189,8 +194,12 @@ class MemoryRows final : public RowSource {
       for (std::size_t tile = chunk * tiles_ / chunks; tile < (chunk + 1) * tiles_ / chunks;
            ++tile) {
         const std::size_t first = tile * every_ * tile_rows_;
-        share.worker.load(plan, first, std::min(tile_rows_, layout_.design().rows - first));
-        visit(share);
+        const std::size_t end = std::min(first + tile_rows_, layout_.design().rows);
+
+        for (std::size_t row = first; row < end; row += at_once) {
+          share.worker.load(plan, row, std::min(at_once, end - row));
+          visit(share);
+        }
       }
     };
     for_each_chunk(context_.control, "fitting", chunks, std::ref(work),

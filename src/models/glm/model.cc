@@ -13,14 +13,14 @@ namespace expfam {
 
 Encoding encoding_of(const ArrayShape& arrays) {
   std::string formula = arrays.intercept ? "y ~ 1" : "y ~ 0";
-  std::map<std::string, ColumnKind> inputs;
+  std::map<std::string, InputType> inputs;
   for (std::size_t j = 1; j <= arrays.width; ++j) {
     formula += compose(" + x{}", j);
-    inputs[compose("x{}", j)] = ColumnKind::kNumber;
+    inputs[compose("x{}", j)] = InputType::kNumber;
   }
   if (arrays.has_offset) {
     formula += " + offset(offset)";
-    inputs["offset"] = ColumnKind::kNumber;
+    inputs["offset"] = InputType::kNumber;
   }
   return {parse_formula(formula, {}), std::move(inputs), {}, std::vector<Shape>(arrays.width)};
 }

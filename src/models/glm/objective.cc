@@ -115,7 +115,20 @@ void GlmObjective::refine() {
 
 RootForm GlmObjective::covariance() {
   if (inverse_error_ > kLargestError) refine();
-  return to_design(request.basis, cholesky_.inverse());
+  return cholesky_.inverse();
+}
+
+std::optional<std::size_t> GlmObjective::lost_in_rounding(const RootForm& covariance) const {
+  // In other families a row far out has a tiny residual as well as a tiny weight.
+  if (regression_.quadratic() ||
+      regression_.family->facts().support != FamilyFacts::Support::kContinuous)
+    return {};
+  const double noise = kEpsilon * std::sqrt(sums_.totals.pearson);
+  for (std::size_t j = sums_.magnitudes.size(); j-- > 0;) {
+    if (noise * covariance.deviation(j) * sums_.magnitudes[j] > kLargestDrift * predictor_scale())
+      return j;
+  }
+  return {};
 }
 
 void GlmObjective::solve(std::span<double> v) const {
@@ -158,12 +171,15 @@ Verdict GlmObjective::judge(std::span<const double> step, double decrement) {
   // How far the step moves the linear predictor: on the typical row, and through any one column.
   const double typical_drift = std::sqrt(decrement / totals.information);
   double drift = typical_drift;
-  double size = std::sqrt(totals.weighted_squares / totals.information) + (has_units ? 0 : 1);
+  const double own_size =
+      std::sqrt(totals.weighted_squares / totals.information) + (has_units ? 0 : 1);
+  double size = own_size;
   Verdict verdict{};
   for (std::size_t j = 0; j < step.size(); ++j) {
     const double move = std::abs(step[j]) * sums_.magnitudes[j];
-    drift = std::max(drift, move);
-    size += std::abs(request.parameters[j]) * sums_.magnitudes[j];
+    const double reach = std::abs(request.parameters[j]) * sums_.magnitudes[j];
+    drift = std::max(drift, move - (64 * kEpsilon * reach));  // a far outlier magnifies rounding
+    size += std::min(reach, 1e3 * own_size);
     verdict.far |= cautious_ && rows_.shape().thin[j] != 0 && move > 0.9 * kLongestStep;
   }
   const double scale = predictor_scale();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "models/glm/rows.h"
@@ -22,8 +23,10 @@ class GlmObjective final : public Objective {
   /// Starts from the curvature that `sample` found on fewer rows, and from its basis.
   void borrow_curvature(GlmObjective& sample);
 
-  /// The inverse of the last curvature, for the design's own columns.
+  /// The inverse of the last curvature.
   RootForm covariance();
+  /// A column whose gradient vanished only because its means are too small to change a residual.
+  [[nodiscard]] std::optional<std::size_t> lost_in_rounding(const RootForm& covariance) const;
 
   [[nodiscard]] const PassSums& sums() const { return sums_; }
   [[nodiscard]] const Cholesky& cholesky() const { return cholesky_; }

@@ -65,8 +65,7 @@ Split split_weights(const Observations& rows, const FamilyFacts& facts, std::siz
           product_of({&rows.weights, &rows.frequency}, first, count, scratch[1])};
 }
 
-/// A proportion printed with a few digits, times its trials, is this near to a whole number (as R).
-Mask is_fractional(Vec count) { return abs(count - round(count)) > 1e-3; }
+Mask is_fractional(Vec count, double tolerance) { return abs(count - round(count)) > tolerance; }
 
 HWY_FLATTEN void add_response(const Observations& rows, const FamilyFacts& facts, std::size_t first,
                               std::size_t count, ResponseSums& sums) {
@@ -77,7 +76,7 @@ HWY_FLATTEN void add_response(const Observations& rows, const FamilyFacts& facts
   const double* frequency = product_of({&rows.frequency}, first, count, scratch[1]);
   const double* offset = product_of({&rows.offset}, first, count, scratch[2]);
   const bool proportions = facts.support == FamilyFacts::Support::kProportions;
-  std::array<Vec, 6> totals{};
+  std::array totals = zeros<6>();
   Vec lowest = sums.range.lower;
   Vec highest = sums.range.upper;
   Vec fractions = 0.0;
@@ -94,10 +93,12 @@ HWY_FLATTEN void add_response(const Observations& rows, const FamilyFacts& facts
     totals[5] += weight * at(offset);
     lowest = min(lowest, select(counts, y, kInfinity));
     highest = max(highest, select(counts, y, -kInfinity));
-    const Mask fraction =
-        proportions
-            ? (y > 0.0) & (y < 1.0) & (is_fractional(y * precision) | is_fractional(precision))
-            : is_fractional(y);
+    // The tolerances are R's: the wider allows for a proportion printed with a few digits.
+    Mask fraction = is_fractional(y, 1e-7);
+    if (proportions) {
+      const Mask has_trials = rows.trials.empty() ? fraction : counts;
+      fraction = has_trials & (is_fractional(y * precision, 1e-3) | is_fractional(precision, 1e-3));
+    }
     fractions += only(fraction, weight);
   });
   sums.observations += lane_sum(totals[0]);
@@ -127,7 +128,7 @@ HWY_FLATTEN void add_density(const Observations& rows, const Family& family,
   std::fill_n(input.begin(), count, request.common_mean);
   std::fill_n(complement.begin(), count, 1 - request.common_mean);
   family.unit_deviance(response, {input.data(), complement.data()}, {deviance.data(), count});
-  std::array<Vec, 2> totals{};
+  std::array totals = zeros<2>();
   for_lanes(count, [&](Lanes at) HWY_ATTR {
     const Vec weight = at(split.precision) * at(split.multiplicity);
     totals[0] += only(weight > 0.0, at(split.multiplicity) * at(saturated.data()));

@@ -156,6 +156,7 @@ void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
   view_.ancillary = plan.ancillary;
   view_.information = plan.request.information;
   view_.barrier = plan.request.barrier;
+  view_.about_response = plan.request.about_response;
   if (plan.request.aim) {
     measure_miss(*plan.request.aim, view_, sums.totals_);
   } else {

@@ -22,7 +22,7 @@ struct SetAside {
     double threshold;
   };
 
-  /// Responses strictly between these are at no edge.
+  /// The two edges. A response beyond one could not be fitted exactly.
   Interval responses;
   /// The way, -1 or 1, that the linear predictor runs off to reach each edge; 0 if it need not.
   int lower_way = 0;
@@ -30,8 +30,8 @@ struct SetAside {
   std::vector<Push> pushes;
 
   [[nodiscard]] int way(double response) const {
-    if (response <= responses.lower) return lower_way;
-    return response >= responses.upper ? upper_way : 0;
+    if (response == responses.lower) return lower_way;
+    return response == responses.upper ? upper_way : 0;
   }
 };
 
@@ -41,6 +41,8 @@ struct PassRequest {
   std::vector<double> parameters;
   /// If given, the deviance is the sum of squares by which the first linear predictor misses it.
   std::optional<Interval> aim;
+  /// See `LikelihoodTile`.
+  bool about_response = false;
   Information information = Information::kNone;
   /// Allows the information of a wide design to be formed in single precision.
   bool single_precision = false;

@@ -47,6 +47,13 @@ class Miss final : public Objective {
 
 }  // namespace
 
+void start_at_response(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
+                       std::vector<double>& point, const Control& control) {
+  Miss miss(rows, request, omitted, control);
+  miss.request.about_response = true;
+  minimise(miss, point, {.max_iterations = 3});
+}
+
 bool find_valid_start(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
                       Interval valid, double centre, std::vector<double>& point,
                       const Control& control) {

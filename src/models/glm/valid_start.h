@@ -12,4 +12,9 @@ bool find_valid_start(RowSource& rows, const PassRequest& request, std::span<con
                       Interval valid, double centre, std::vector<double>& point,
                       const Control& control);
 
+/// The least-squares fit to the responses' own linear predictors, which is R's start. Unlike a flat
+/// one, it can lie on both sides of a link's pole.
+void start_at_response(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
+                       std::vector<double>& point, const Control& control);
+
 }  // namespace expfam
