@@ -34,7 +34,8 @@ dependencies:
   - python-duckdb
   - scipy
   # Checks
-  - clang-format >=20
-  - clang-tools >=20
+  - clang-format =22
+  - clang-tools =22
+  - clang-22 # the headers that clang-tidy needs
   - ruff
   - mypy

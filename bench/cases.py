@@ -30,7 +30,7 @@ def logistic(rng: np.random.Generator, rows: int, columns: int) -> Arrays:
 
 
 def counts(rng: np.random.Generator, rows: int, sizes: list[int]) -> pd.DataFrame:
-    """Poisson counts on four numbers and some factors, whose levels differ fourfold in frequency."""
+    """Poisson counts on four numbers and factors whose levels differ fourfold in frequency."""
     x = predictors(rng, rows, 4).round(4)
     columns = {f"x{j}": column for j, column in enumerate(x.T)}
     log_mean = x @ rng.normal(0, 0.15, 4) - 0.5
@@ -43,7 +43,7 @@ def counts(rng: np.random.Generator, rows: int, sizes: list[int]) -> pd.DataFram
 
 
 def flights() -> pd.DataFrame:
-    """Whether a flight from New York in 2013 arrived late: nycflights13 (CC0), by Hadley Wickham."""
+    """Late arrivals from New York in 2013: nycflights13 (CC0), by Hadley Wickham."""
     text = subprocess.check_output(["Rscript", "-e", "write.csv(nycflights13::flights)"])
     table = pd.read_csv(io.BytesIO(text)).query("arr_delay.notna()")
     table = table[table.dest.map(table.dest.value_counts()) >= 50]

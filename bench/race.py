@@ -60,7 +60,8 @@ def race(name: str, seed: int, scale: float) -> str:
     theirs, their_deviance = timings[peer]
     if not math.isclose(deviance, their_deviance, rel_tol=1e-7):
         raise SystemExit(f"{name}: the deviance is {deviance}, but {peer}'s is {their_deviance}")
-    return f"| {name} | {ours * 1e3:.3g} | {peer} | {theirs * 1e3:.4g} | {theirs / ours:.1f} | {memory} |"
+    cells = [name, f"{ours * 1e3:.3g}", peer, f"{theirs * 1e3:.4g}", f"{theirs / ours:.1f}", memory]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:

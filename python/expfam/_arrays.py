@@ -20,8 +20,9 @@ def _numbers(values: Any, name: str) -> NDArray[Any]:
         if array.dtype.kind in "cmMSU":
             raise TypeError(f"its type is {array.dtype}")
         if isinstance(array, np.ma.MaskedArray):
-            array = array.astype(float).filled(np.nan)
-        return np.require(array, array.dtype if array.dtype in _IN_PLACE else float, "AE")
+            array = np.ma.filled(array.astype(float), np.nan)
+        in_place = array.dtype in _IN_PLACE and array.flags.aligned
+        return np.asarray(array) if in_place else np.array(array, np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold real numbers ({error}); fit() takes tables") from None
 

@@ -139,8 +139,8 @@ class Fit:
         else:
             result = _core.predict(self._core, open_data(data, na), unseen, intervals, threads or 0)
         issue(result.warnings)
-        columns = result.take_columns()
-        return Table(columns) if intervals else columns["prediction"]
+        lists = result.take_columns()
+        return Table(lists) if intervals else lists["prediction"]
 
     def to_dict(self) -> dict[str, Any]:
         """What `expfam fit --json` prints."""

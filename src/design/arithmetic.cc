@@ -22,7 +22,7 @@ Value map_rows(const Call& call, Formula formula, const Operands&... operands) {
   Buffer<Out> result(constant ? 1 : call.scope().rows);
   for_each_block(call.scope().control, result.size(), [&](std::size_t first, std::size_t count) {
     const auto read = [&](const Value& operand) {
-      std::array<double, kBlockRows> block;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+      std::array<double, kBlockRows> block;
       if (operand.constant) {
         std::fill_n(block.begin(), count, operand.values[0]);
       } else {

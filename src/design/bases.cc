@@ -57,7 +57,7 @@ Value expand(const Call& call, const Numbers& x, std::size_t width, Formula form
   std::vector<Buffer<double>> columns(width);
   for (Buffer<double>& column : columns) column.resize(x.size());
   for_each_block(call.scope().control, x.size(), [&](std::size_t first, std::size_t count) {
-    std::array<double, kBlockRows> block;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<double, kBlockRows> block;
     x.copy(first, count, block.data());
     std::vector<double> scratch(width + 1);
     for (std::size_t i = 0; i < count; ++i) {

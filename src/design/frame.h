@@ -53,4 +53,16 @@ Unseen unseen_named(const std::string& name);
 /// Refuses a negative weight, or a frequency that is not a whole number. `name` is the column's.
 void check_weight(double weight, bool is_frequency, std::string_view name, std::size_t row);
 
+// For those two kinds of frame:
+
+/// The formula's variables, then its offsets.
+std::vector<Evaluated> evaluate_predictors(const Formula& formula, Sheet& sheet);
+
+/// Completes `frame` from the values that `evaluate_predictors` began with.
+void assemble_frame(const Encoding& encoding, std::span<Evaluated> values, Sheet& sheet,
+                    Frame& frame);
+
+/// Refuses anything but one column of numbers or booleans, naming its `role`.
+Numbers as_numbers(const Value& value, const Variable& variable, std::string_view role);
+
 }  // namespace expfam

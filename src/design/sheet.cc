@@ -45,7 +45,7 @@ std::vector<std::size_t> KeptRows::drop(std::span<const char> flags) {
 
 bool surely_finite(const Numbers& numbers) {
   if (numbers.integral()) return true;
-  std::array<double, kBlockRows> scratch;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<double, kBlockRows> scratch;
   for (std::size_t first = 0; first < numbers.size(); first += kBlockRows) {
     const std::size_t count = std::min(kBlockRows, numbers.size() - first);
     const double* block = numbers.view(first, count, scratch.data());

@@ -68,7 +68,7 @@ const double* Tile::load_product(const std::vector<Numbers>& product, std::size_
   double* own = std::exchange(scratch, scratch + round_up(count, kPadding));
   const double* result = product[0].view(first, count, own);
   for (std::size_t k = 1; k < product.size(); ++k) {
-    std::array<double, kMostTileRows> factor;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<double, kMostTileRows> factor;
     multiply(result, product[k].view(first, count, factor.data()), count, own);
     result = own;
   }
@@ -79,15 +79,14 @@ void Tile::load_codes(const Group& group, std::size_t first, std::int32_t* codes
   const std::size_t count = dense_.count;
   group.factors.back().codes.copy(first, count, codes);
   for (std::size_t k = group.factors.size() - 1; k-- > 0;) {
-    std::array<std::int32_t, kMostTileRows>
-        faster;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<std::int32_t, kMostTileRows> faster;
     group.factors[k].codes.copy(first, count, faster.data());
     cross_codes(codes, faster.data(), group.factors[k].count, {codes, count});
   }
 }
 
 void Tile::load_sparse(const ArrayBlock& array, std::size_t first) {
-  std::array<double, kMostTileRows + 1> starts;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<double, kMostTileRows + 1> starts;
   array.starts.copy(first, dense_.count + 1, starts.data());
   for (std::size_t i = 0; i <= dense_.count; ++i)
     starts_.push_back(std::size_t(starts[i] - starts[0]));
@@ -132,7 +131,7 @@ void Tile::add_transposed_product(const double* v, Slots& sums) {
 
 void Tile::add_gram(const double* weights, SlotGram& gram) {
   if (coded_.empty() && dense_.block_width == 0 && dense_.width() <= kNarrow) {
-    alignas(64) std::array<double, kMostTileRows> scratch;  // NOLINT(*-member-init)
+    alignas(64) std::array<double, kMostTileRows> scratch;
     return add_narrow_gram(dense_, weights, gram.magnitudes.dense.data(), scratch.data(),
                            gram.dense);
   }
@@ -156,8 +155,8 @@ void Tile::add_coded_gram(const double* weights, SlotGram& gram) {
   const Layout::Tables tables = layout_.tables();
   double* pairs = gram.tables.data() + tables.pairs;
   constexpr std::size_t kBatch = 3;
-  std::array<std::array<std::int32_t, kMostTileRows>, kBatch> crossed;  // NOLINT(*-member-init)
-  std::array<std::array<double, kMostTileRows>, kBatch> scales;         // NOLINT(*-member-init)
+  std::array<std::array<std::int32_t, kMostTileRows>, kBatch> crossed;
+  std::array<std::array<double, kMostTileRows>, kBatch> scales;
   writers_.clear();
   const auto add = [&](double* table, const std::int32_t* codes, const double* a, const double* b) {
     double* product = scales[writers_.size()].data();

@@ -68,7 +68,7 @@ HWY_INLINE void kernel(Operands<T> in, Result out) {
         sums[i][v] = hn::MulAdd(left, right[v], sums[i][v]);
     }
   }
-  std::array<std::array<T, kRegisters * kWidth<T>>, kKernelRows> block;  // NOLINT(*-member-init)
+  std::array<std::array<T, kRegisters * kWidth<T>>, kKernelRows> block;
   HWY_UNROLL(4)
   for (std::size_t i = 0; i < kKernelRows; ++i) {
     for (std::size_t v = 0; v < kRegisters; ++v)

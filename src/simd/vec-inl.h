@@ -41,7 +41,7 @@ struct Vec {
 
 template <std::size_t kCount, class Vector>
 HWY_INLINE std::array<Vector, kCount> copies(Vector value) {
-  std::array<Vector, kCount> all;  // NOLINT(*-member-init)
+  std::array<Vector, kCount> all;
   for (Vector& one : all) one = value;
   return all;
 }

@@ -22,7 +22,7 @@ inline std::vector<std::string> boolean_levels() { return {"false", "true"}; }
 /// Calls `visit(row, value)` for every row in order, with the values as `T`.
 template <class T, class Visit>
 void for_each_value(const Numbers& values, Visit visit) {
-  std::array<T, kBlockRows> block;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<T, kBlockRows> block;
   for (std::size_t first = 0; first < values.size(); first += kBlockRows) {
     const std::size_t count = std::min(kBlockRows, values.size() - first);
     values.copy(first, count, block.data());

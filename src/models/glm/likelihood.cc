@@ -78,8 +78,8 @@ HWY_FLATTEN void measure_clearance(Interval etas, const LikelihoodTile& tile, Ro
 
 HWY_FLATTEN void observe(const Regression& regression, const Parts& parts,
                          const LikelihoodTile& tile) {
-  Array bend;            // NOLINT(cppcoreguidelines-pro-type-member-init)
-  Array variance_slope;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  Array bend;
+  Array variance_slope;
   regression.link->bend(tile.predictors[0], parts.mean.data(), {bend.data(), tile.count});
   regression.family->variance_slope({parts.mean.data(), parts.complement.data()},
                                     {variance_slope.data(), tile.count});
@@ -109,7 +109,7 @@ HWY_FLATTEN void add_barrier(const Regression& regression, double edge, const Li
 }
 
 void evaluate_glm(const Regression& regression, const LikelihoodTile& tile, RowTotals& totals) {
-  Parts parts;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  Parts parts;
   const Family::Means means{parts.mean.data(), parts.complement.data()};
   regression.link->invert(
       {tile.predictors[0], tile.count},

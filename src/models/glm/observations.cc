@@ -12,7 +12,6 @@
 
 #include "simd/vec-inl.h"
 
-// NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): blocks are scratch space
 HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
 namespace {
@@ -141,7 +140,6 @@ HWY_FLATTEN void add_density(const Observations& rows, const Family& family,
 }  // namespace
 }  // namespace expfam::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-// NOLINTEND(cppcoreguidelines-pro-type-member-init)
 
 #if HWY_ONCE
 namespace expfam {

@@ -94,7 +94,6 @@ void SlotSums::gather(const Layout& layout, PassSums& sums) const {
   }
 }
 
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the blocks are scratch space
 PassWorker::PassWorker(const Layout& layout, const Observations& rows, const Likelihood& likelihood)
     : rows_(rows), likelihood_(likelihood), tile_(layout) {
   const std::size_t inputs = likelihood.predictors() + likelihood.ancillaries();

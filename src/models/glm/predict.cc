@@ -134,7 +134,7 @@ class Predictor {
 
   [[nodiscard]] Array means_of(const Array& eta, std::size_t count) const {
     Array mean{};
-    std::array<Array, 3> others;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<Array, 3> others;
     auto& [complement, slope, shortfall] = others;
     range_.link->invert({eta.data(), count},
                         {mean.data(), complement.data(), slope.data(), shortfall.data()});

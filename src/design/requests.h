@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "design/evaluate.h"
+#include "design/formula.h"
+#include "table/column.h"
+
+namespace expfam {
+
+/// The columns to read, and how.
+class Requests {
+ public:
+  explicit Requests(std::vector<std::string> names) : names_(std::move(names)) {
+    for (std::size_t k = 0; k < names_.size(); ++k) indices_.emplace(names_[k], k);
+  }
+
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+  void add(const std::string& name, Reading reading) {
+    const std::size_t index =
+        indices_.count(name) == 1 ? indices_.find(name)->second : find_column(names_, name);
+    const auto [found, added] = readings_.try_emplace(index, reading);
+    if (!added && !settled_ && found->second != reading) found->second = Reading::kAutomatic;
+  }
+
+  void add(const Node& node, const Syntax& syntax) {
+    check(node, syntax);
+    for_each_name(node, [&](const Node& name, const Node* parent) {
+      if (!indices_.contains(name.text)) return;
+      add(name.text,
+          parent != nullptr && takes_labels(*parent) ? Reading::kLabels : Reading::kAutomatic);
+    });
+  }
+
+  /// From now on, no request changes how an earlier one is read.
+  void settle() { settled_ = true; }
+
+  void check(const Node& node, const Syntax& syntax) const {
+    for_each_name(node, [&](const Node& name, const Node* parent) {
+      if (indices_.contains(name.text) || (parent != nullptr && is_constant_name(name.text)))
+        return;
+      syntax.fail(
+          name, compose("there is no column {}. {}{}", quote(name.text), suggest(name.text, names_),
+                        parent != nullptr && (parent->is_call("==") || parent->is_call("!="))
+                            ? " A level needs quotes."
+                            : ""));
+    });
+  }
+
+  [[nodiscard]] Columns read(const Data& data, const Control& control) const {
+    std::vector<ColumnRequest> requests;
+    for (const auto& [index, reading] : readings_) requests.push_back({index, reading});
+    return data.read(requests, control);
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::multimap<std::string, std::size_t> indices_;
+  std::map<std::size_t, Reading> readings_;
+  bool settled_ = false;
+};
+
+}  // namespace expfam
