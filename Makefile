@@ -37,7 +37,7 @@ lint: build/build.ninja
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
-	git ls-files '*.cc' | xargs -P $(JOBS) -n 1 "$(ENV)/bin/clang-tidy" -p build --quiet
+	git ls-files '*.cc' | xargs -P $(JOBS) -n 1 "$(ENV)/bin/clang-tidy" -p build --quiet --extra-arg=-isystem"$(ENV)/include"
 
 format: .conda/ready
 	"$(ENV)/bin/clang-format" -i $(SOURCES)
