@@ -86,7 +86,9 @@ def _arrow_column(values: Any) -> Any:
         return values
     if hasattr(values, "to_arrow"):
         return values.to_arrow()
-    return pa.array(values, from_pandas=True)
+    array = pa.array(values, from_pandas=True)
+    # Text that had to be copied shrinks at once, before the next column is copied.
+    return array.dictionary_encode() if pa.types.is_string(array.type) else array
 
 
 def _column_store(names: Sequence[Any], column_at: Callable[[int], Any]) -> Store:

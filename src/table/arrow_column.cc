@@ -172,8 +172,9 @@ class Importer {
 
   Numbers import(const ArrowSlice& slice) {
     const auto text = [&](auto string) {
-      return build(slice, kMissingCode,
-                   [&](std::size_t row) { return levels_.intern(string(slice, row)); });
+      const Numbers codes = build(
+          slice, kMissingCode, [&](std::size_t row) { return levels_.intern(string(slice, row)); });
+      return narrowed(codes, levels_.strings().size());
     };
     if (schema_.dictionary != nullptr) return import_codes(slice);
     switch (format_[0]) {

@@ -32,6 +32,13 @@ Numbers recode(const Numbers& codes, std::span<const std::int32_t> mapping, std:
   return look_up<std::int32_t>(codes, mapping, kMissingCode);
 }
 
+Numbers narrowed(const Numbers& codes, std::size_t levels) {
+  if (levels > INT16_MAX) return codes;
+  std::vector<std::int32_t> same(levels);
+  std::iota(same.begin(), same.end(), 0);
+  return recode(codes, same, levels);
+}
+
 Numbers decode(const Numbers& codes, std::span<const double> numbers) {
   return look_up<double>(codes, numbers, kNaN);
 }

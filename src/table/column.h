@@ -33,6 +33,9 @@ void for_each_value(const Numbers& values, Visit visit) {
 /// `mapping[code]` for each code, in the narrowest type that holds `levels` codes.
 Numbers recode(const Numbers& codes, std::span<const std::int32_t> mapping, std::size_t levels);
 
+/// The same codes, in that type.
+Numbers narrowed(const Numbers& codes, std::size_t levels);
+
 /// `numbers[code]` for each code.
 Numbers decode(const Numbers& codes, std::span<const double> numbers);
 

@@ -4,6 +4,7 @@ import json
 import resource
 import signal
 import subprocess
+import tomllib
 
 import pyarrow as pa
 import pyarrow.csv
@@ -38,6 +39,11 @@ WRITERS = {
     "feather": pa.feather.write_feather,
     "arrows": write_stream,
 }
+
+
+def test_the_command_and_the_package_have_one_version(run):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert run("--version")[0] == f"expfam {project['version']}\n"
 
 
 def test_the_demo_matches_r(run):

@@ -19,6 +19,20 @@ std::size_t start_of(const ArrayBlock& block, std::size_t row) {
   return block.sparse() ? std::size_t(block.starts[row]) : row * block.width;
 }
 
+std::vector<Numbers> as_columns(const ArrayBlock& block, std::size_t rows) {
+  Buffer<double> scratch(block.values.size());
+  const double* from = block.values.view(0, scratch.size(), scratch.data());
+  const std::size_t stride = round_up(rows, kPadding);
+  const auto turned = std::make_shared<Buffer<double>>(stride * block.width);
+  std::vector<Numbers> columns;
+  for (std::size_t j = 0; j < block.width; ++j) {
+    double* to = turned->data() + (j * stride);
+    for (std::size_t i = 0; i < rows; ++i) to[i] = from[(i * block.width) + j];
+    columns.emplace_back(to, rows, 1, turned);
+  }
+  return columns;
+}
+
 ArrayBlock take_rows(const ArrayBlock& block, std::span<const std::size_t> rows) {
   std::vector<std::size_t> starts{0};
   for (const std::size_t row : rows)
@@ -48,21 +62,7 @@ Predictors::Predictors(Storage storage)
 Predictors Predictors::by_rows(Numbers values, std::size_t rows, std::size_t columns) {
   if (values.size() != rows * columns)
     refuse("X has {} values, not {} times {}", values.size(), rows, columns);
-  if (columns >= kNarrow || values.size() > kMostCopied) {
-    return Predictors({rows, columns, ArrayBlock{columns, std::move(values)}});
-  }
-  // Short rows half fill their vectors, so a small matrix is turned once and read by columns.
-  Buffer<double> scratch(values.size());
-  const double* from = values.view(0, values.size(), scratch.data());
-  const std::size_t stride = round_up(rows, kPadding);
-  const auto turned = std::make_shared<Buffer<double>>(stride * columns);
-  std::vector<Numbers> list;
-  for (std::size_t j = 0; j < columns; ++j) {
-    double* to = turned->data() + (j * stride);
-    for (std::size_t i = 0; i < rows; ++i) to[i] = from[(i * columns) + j];
-    list.emplace_back(to, rows, 1, turned);
-  }
-  return by_columns(std::move(list), rows);
+  return Predictors({rows, columns, ArrayBlock{columns, std::move(values)}});
 }
 
 Predictors Predictors::by_columns(std::vector<Numbers> columns, std::size_t rows) {
@@ -102,10 +102,16 @@ Frame array_frame(const Predictors& x, bool intercept) {
   Frame frame{KeptRows(storage.rows),
               {.rows = storage.rows, .intercept = intercept, .array = storage.block}};
   DesignMatrix& design = frame.design;
+  std::vector<Numbers> columns = storage.columns;
+  // Short rows half fill their vectors, so a small matrix is turned once and read by columns.
+  if (design.array && !design.array->sparse() && storage.width < kNarrow &&
+      storage.rows * storage.width <= kMostCopied) {
+    columns = as_columns(*design.array, storage.rows);
+    design.array.reset();
+  }
   if (intercept) design.dense.push_back({{}, design.columns++});
-  for (const Numbers& column : storage.columns)
-    design.dense.push_back({{column}, design.columns++});
-  if (storage.block) design.columns += storage.width;
+  for (Numbers& column : columns) design.dense.push_back({{std::move(column)}, design.columns++});
+  if (design.array) design.columns += storage.width;
   return frame;
 }
 
