@@ -37,7 +37,7 @@ target_compile_features(expfam PUBLIC cxx_std_20)
 target_include_directories(expfam PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(expfam PRIVATE
-  Threads::Threads $<BUILD_INTERFACE:expfam_internal> $<INSTALL_INTERFACE:expfam::highway>)
+  Threads::Threads $<BUILD_INTERFACE:expfam_internal> $<INSTALL_INTERFACE:expfam::bundled>)
 
 add_subdirectory(cli)
 if(EXPFAM_PYTHON)
@@ -57,7 +57,16 @@ if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   install(EXPORT expfam-targets NAMESPACE expfam:: DESTINATION "${package_folder}")
   install(DIRECTORY include/ TYPE INCLUDE)
   expfam_bundle_highway("${CMAKE_INSTALL_LIBDIR}/expfam")
+  # conda's compiler is newer than most systems', whose runtime then lacks what the library needs.
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.so
+                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND EXISTS "${runtime}" AND NOT runtime MATCHES "^/usr/")
+    file(REAL_PATH "${runtime}" runtime)
+    install(FILES "${runtime}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/expfam/runtime" RENAME libstdc++.so.6)
+  endif()
+  configure_file(cmake/expfam-config.cmake expfam-config.cmake @ONLY)
   write_basic_package_version_file(expfam-config-version.cmake COMPATIBILITY SameMajorVersion)
-  install(FILES cmake/expfam-config.cmake "${PROJECT_BINARY_DIR}/expfam-config-version.cmake"
+  install(FILES "${PROJECT_BINARY_DIR}/expfam-config.cmake"
+                "${PROJECT_BINARY_DIR}/expfam-config-version.cmake"
           DESTINATION "${package_folder}")
 endif()

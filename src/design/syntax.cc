@@ -134,8 +134,8 @@ class Parser {
       }
       Node right = expression(found->power - (found->power == kPowerPower ? 1 : 0), depth + 1);
       left.end = right.end;
-      left.arguments.push_back(found->symbol == "-" ? call("-", place, std::move(right))
-                                                    : std::move(right));
+      if (found->symbol == "-") right = call("-", place, std::move(right));
+      left.arguments.push_back(std::move(right));
     }
   }
 

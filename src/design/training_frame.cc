@@ -32,7 +32,7 @@ class Trainer {
 
   TrainingFrame run() {
     if (sheet_.rows().size() == 0) refuse("the data has no rows");
-    if (where_) apply_where();
+    if (where_) apply_where(*where_);
     drop_weightless();
     const Formula& formula = frame_.encoding.formula;
     Scope& scope = sheet_.scope();
@@ -89,8 +89,7 @@ class Trainer {
     return requests.read(data, control);
   }
 
-  void apply_where() {
-    const Syntax& where = *where_;  // NOLINT(bugprone-unchecked-optional-access)
+  void apply_where(const Syntax& where) {
     const Value keep = evaluate(where.root(), where, sheet_.scope());
     if (keep.kind != ColumnKind::kBoolean) {
       where.fail(where.root(), "a filter must be true or false for each row, such as x > 0");

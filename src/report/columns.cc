@@ -19,7 +19,7 @@ namespace {
 std::string csv_cell(std::string_view text) {
   const bool formula =
       text.find_first_of("=+-@\t\n") == 0 && !parse_number(text, '.') && !parse_number(text, ',');
-  const std::string safe = (formula ? "'" : "") + printable(text, "\t\n");
+  std::string safe = (formula ? "'" : "") + printable(text, "\t\n");
   if (safe.find_first_of(",;\"\t\n") == std::string::npos) return safe;
   std::string quoted = "\"";
   for (const char c : safe) quoted.append(c == '"' ? 2 : 1, c);

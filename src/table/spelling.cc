@@ -106,8 +106,9 @@ std::optional<double> parse_day(Cursor& at, DateOrder order) {
     if (k > 0) gaps[k - 1] = at.take([](char c) { return "-/., "sv.find(c) != std::string::npos; });
     fields[k] = at.take(is_digit);
     if (fields[k].size() > 4) return {};
-    if (fields[k].empty() && (k == 2 || month_named(fields[k] = at.take(is_letter)) == 0))
-      return {};
+    if (!fields[k].empty()) continue;
+    fields[k] = at.take(is_letter);
+    if (k == 2 || month_named(fields[k]) == 0) return {};
   }
   const int first_named = month_named(fields[0]);
   const int named = first_named + month_named(fields[1]);

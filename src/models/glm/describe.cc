@@ -95,12 +95,13 @@ RootForm load_covariance(const Json& saved, std::size_t size) {
 }
 
 Model::State load_state(const Json& saved) {
-  Model::State state{read_summary(saved.at("fit")), load_encoding(saved.at("design"))};
+  Model::State state{read_summary(saved.at("fit")),
+                     std::make_shared<Encoding>(load_encoding(saved.at("design")))};
   const std::size_t size = term_names(state).size();
   if (state.summary.estimate.size() != size) refuse("its coefficients do not match its formula");
   find_link(state.summary.link);
   if (saved.at("from_arrays").get<bool>()) {
-    const Formula& formula = state.encoding->formula;  // NOLINT(bugprone-unchecked-optional-access)
+    const Formula& formula = state.encoding->formula;
     state.arrays = {size - (formula.intercept ? 1 : 0), formula.intercept,
                     !formula.offsets.empty()};
   }
@@ -177,8 +178,7 @@ std::string Model::to_bytes() const {
   const State& state = *state_;
   Json saved = saved_header(kKind, kFormatVersion);
   saved["fit"] = describe(Fit(*this));
-  saved["design"] =
-      save_encoding(state.encoding ? *state.encoding : encoding_of(state.arrays.value()));
+  saved["design"] = save_encoding(*encoding_of(state));
   saved["from_arrays"] = state.arrays.has_value();
   saved["mean_range"] = describe(std::array{state.means.lower, state.means.upper});
   saved["degrees_of_freedom"] = describe(state.degrees_of_freedom);

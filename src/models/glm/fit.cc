@@ -150,7 +150,7 @@ Fit fit(const std::string& formula, const Data& data, const FitOptions& options)
   const Observations observations = observations_of(frame, regression, options, state.event);
   const std::string label = frame.encoding.formula.response.label;
   state.summary.n_dropped = frame.dropped;
-  state.encoding = std::move(frame.encoding);
+  state.encoding = std::make_shared<Encoding>(std::move(frame.encoding));
   return fit_in_memory(frame, observations, label, regression, std::move(state), options);
 }
 

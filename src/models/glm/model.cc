@@ -11,7 +11,9 @@
 
 namespace expfam {
 
-Encoding encoding_of(const ArrayShape& arrays) {
+std::shared_ptr<const Encoding> encoding_of(const Model::State& state) {
+  if (state.encoding || !state.arrays) return state.encoding;
+  const ArrayShape& arrays = *state.arrays;
   std::string formula = arrays.intercept ? "y ~ 1" : "y ~ 0";
   std::map<std::string, InputType> inputs;
   for (std::size_t j = 1; j <= arrays.width; ++j) {
@@ -22,11 +24,12 @@ Encoding encoding_of(const ArrayShape& arrays) {
     formula += " + offset(offset)";
     inputs["offset"] = InputType::kNumber;
   }
-  return {parse_formula(formula, {}), std::move(inputs), {}, std::vector<Shape>(arrays.width)};
+  return std::make_shared<Encoding>(Encoding{
+      parse_formula(formula, {}), std::move(inputs), {}, std::vector<Shape>(arrays.width)});
 }
 
 std::vector<std::string> term_names(const Model::State& state) {
-  return column_names(state.encoding ? *state.encoding : encoding_of(state.arrays.value()));
+  return column_names(*encoding_of(state));
 }
 
 std::vector<std::string> Model::terms() const { return term_names(*state_); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,7 +23,7 @@ struct ArrayShape {
 struct Model::State {
   FitSummary summary;
   /// For a model of arrays, it is made only when it is needed: see `encoding_of`.
-  std::optional<Encoding> encoding;
+  std::shared_ptr<const Encoding> encoding;
   std::optional<ArrayShape> arrays;
   /// The level or value of the response whose probability is modelled, if it has levels.
   std::string event;
@@ -38,8 +39,8 @@ struct Model::State {
   Separation separation;
 };
 
-/// Arrays as the formula y ~ x1 + x2 + ... + offset(offset).
-Encoding encoding_of(const ArrayShape& arrays);
+/// For arrays, that of the formula y ~ x1 + x2 + ... + offset(offset).
+std::shared_ptr<const Encoding> encoding_of(const Model::State& state);
 
 std::vector<std::string> term_names(const Model::State& state);
 

@@ -179,11 +179,8 @@ class Predictor {
 }  // namespace
 
 Prediction Model::predict(const Data& data, const PredictOptions& options) const {
-  const auto frame_of = [&](const Encoding& encoding) {
-    return prediction_frame(data, encoding, options.unseen, options.control);
-  };
-  const Frame frame = state_->encoding ? frame_of(*state_->encoding)
-                                       : frame_of(encoding_of(state_->arrays.value()));
+  const Frame frame =
+      prediction_frame(data, *encoding_of(*state_), options.unseen, options.control);
   return Predictor(*state_, frame, options).run();
 }
 
