@@ -17,7 +17,7 @@ dependencies:
   - libarrow
   - libparquet
   # Python
-  - python =3.12
+  - python =3.11
   - pip
   - nanobind
   - scikit-build-core

@@ -2,7 +2,7 @@
 # interpreter can import the module that `make python` builds.
 channels: [conda-forge]
 dependencies:
-  - python =3.12
+  - python =3.11
   - scikit-learn
   - statsmodels
   - glum

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kRows = 1'000'000;
 constexpr std::size_t kColumns = 50;
+constexpr std::size_t kFewColumns = 4;
 
 template <class Distribution>
 Numbers draws(std::size_t count, Distribution distribution) {
@@ -38,7 +39,9 @@ Numbers response_for(const FamilyFacts& facts, std::size_t rows) {
 
 void time_pass(benchmark::State& state, const std::string& family, const std::string& link,
                Information information, std::int64_t target) {
-  static const Frame frame = array_frame(normal_matrix(kRows, kColumns), true);
+  static const Frame wide = array_frame(normal_matrix(kRows, kColumns), true);
+  static const Frame narrow = array_frame(normal_matrix(kRows, kFewColumns), true);
+  const Frame& frame = state.range(0) == kColumns ? wide : narrow;
   hwy::SetSupportedTargetsForTest(target);
   const Regression regression = choose_regression(family, nullptr, link);
   const GlmLikelihood likelihood(regression);
@@ -46,7 +49,8 @@ void time_pass(benchmark::State& state, const std::string& family, const std::st
   const Control control;
   const auto rows =
       memory_rows(frame.design, observations, *regression.family, likelihood, control);
-  PassRequest request{.parameters = std::vector(kColumns + 1, 0.005), .information = information};
+  PassRequest request{.parameters = std::vector(frame.design.columns, 0.005),
+                      .information = information};
   request.parameters[0] = regression.link->apply(0.4);
   PassSums sums;
   while (state.KeepRunning()) rows->sum(request, sums);
@@ -60,6 +64,8 @@ void add_passes(const std::string& family, const std::string& link, std::int64_t
         compose("{}/{}/{}/{}", information == Information::kNone ? "gradient" : "information",
                 family, link, hwy::TargetName(target));
     benchmark::RegisterBenchmark(name, time_pass, family, link, information, target)
+        ->Arg(kColumns)
+        ->Arg(kFewColumns)
         ->Unit(benchmark::kMillisecond)
         ->UseRealTime();
   }
