@@ -30,10 +30,12 @@ Predictors normal_matrix(std::size_t rows, std::size_t columns) {
 }
 
 Numbers response_for(const FamilyFacts& facts, std::size_t rows) {
-  if (facts.support == FamilyFacts::Support::kProportions)
+  if (facts.support == FamilyFacts::Support::kProportions) {
     return draws(rows, std::bernoulli_distribution(0.4));
-  if (facts.support == FamilyFacts::Support::kCounts)
+  }
+  if (facts.support == FamilyFacts::Support::kCounts) {
     return draws(rows, std::poisson_distribution(0.4));
+  }
   return draws(rows, std::lognormal_distribution(-1.0, 0.5));
 }
 
@@ -101,11 +103,13 @@ BENCHMARK(score_one_row)->Unit(benchmark::kMicrosecond);
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
   for (const expfam::Family* family : expfam::families()) {
-    for (const std::string& link : family->facts().links)
+    for (const std::string& link : family->facts().links) {
       expfam::add_passes(family->facts().name, link, targets[0]);
+    }
   }
-  for (const std::int64_t target : std::span(targets).subspan(1))
+  for (const std::int64_t target : std::span(targets).subspan(1)) {
     expfam::add_passes("binomial", "logit", target);
+  }
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

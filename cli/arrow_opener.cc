@@ -59,8 +59,9 @@ ColumnStore open_parquet(const Bytes& bytes) {
   return {schema->field_names(),
           [file](std::span<const std::size_t> indices, ArrowArrayStream* stream) {
             std::vector<int> leaves;
-            for (const std::size_t index : indices)
+            for (const std::size_t index : indices) {
               add_leaves(file->manifest().schema_fields[index], leaves);
+            }
             export_table(checked(file->ReadTable(leaves)), stream);
           }};
 }

@@ -60,8 +60,9 @@ class FitCommand final : public Command {
       const std::vector<double> matrix = result.model.covariance();
       const std::size_t size = result.estimate.size();
       Json& rows = description["covariance"] = Json::array();
-      for (std::size_t j = 0; j < size; ++j)
+      for (std::size_t j = 0; j < size; ++j) {
         rows.push_back(describe(std::span(matrix).subspan(j * size, size)));
+      }
     }
     print(json() ? to_text(description) + "\n" : fit_text(description));
     print_warnings(result.warnings);

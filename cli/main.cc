@@ -23,8 +23,9 @@ class LazyOpener final : public expfam::Opener {
   static const Opener& load() {
     void* module = dlopen(EXPFAM_ARROW_MODULE, RTLD_LAZY);
     void* opener = module != nullptr ? dlsym(module, "expfam_arrow_opener") : nullptr;
-    if (opener == nullptr)
+    if (opener == nullptr) {
       throw std::logic_error(std::string("expfam is not fully installed: ") + dlerror());
+    }
     return **static_cast<const Opener* const*>(opener);
   }
 };

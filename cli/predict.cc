@@ -62,8 +62,9 @@ class PredictCommand final : public Command {
         refuse("cannot keep {}: the output already has that name", quote(name));
       }
       const std::size_t index = find_column(data.names(), name);
-      if (std::ranges::count(requests, index, &ColumnRequest::index) == 0)
+      if (std::ranges::count(requests, index, &ColumnRequest::index) == 0) {
         requests.push_back({index, Reading::kVerbatim});
+      }
     }
     std::vector<Column> columns = data.read(requests, control()).columns;
     std::ranges::move(results, std::back_inserter(columns));

@@ -29,8 +29,9 @@ constexpr const char* kExamples =
 template <class Target>
 CLI::Option* declare(CLI::App& app, const Option& option, Target* target) {
   CLI::Option* declared = app.add_option(option.name, *target, option.help);
-  if constexpr (std::is_same_v<Target, int>)
+  if constexpr (std::is_same_v<Target, int>) {
     declared->check(CLI::Range(0, kMostThreads).description(""));
+  }
   return declared->required(!option.name.starts_with('-'));
 }
 

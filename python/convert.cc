@@ -12,8 +12,9 @@ Numbers view_as(const InputArray& array, std::int64_t first, std::size_t size,
       array.dtype() == nb::dtype<bool>() ? nb::dtype<std::uint8_t>() : array.dtype();
   Numbers numbers;
   const auto attempt = [&]<class T>(T) {
-    if (type == nb::dtype<T>())
+    if (type == nb::dtype<T>()) {
       numbers = Numbers(static_cast<const T*>(array.data()) + first, size, stride);
+    }
     return type == nb::dtype<T>();
   };
   if (!(attempt(Types{}) || ...)) throw nb::type_error("an array must hold real numbers");
@@ -42,8 +43,9 @@ auto with_python(const Action& action) {
     return action();
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_OSError) &&
-        !error.matches(nb::module_::import_("pyarrow").attr("ArrowException")))
+        !error.matches(nb::module_::import_("pyarrow").attr("ArrowException"))) {
       throw;
+    }
     throw InputError(nb::str(error.value()).c_str());
   }
 }
@@ -90,8 +92,9 @@ Predictors to_predictors(const std::vector<InputArray>& parts, std::size_t colum
     return Predictors::by_rows(view(x, 0, x.size(), 1), rows, columns);
   }
   std::vector<Numbers> list;
-  for (std::int64_t j = 0; std::cmp_less(j, columns); ++j)
+  for (std::int64_t j = 0; std::cmp_less(j, columns); ++j) {
     list.push_back(view(x, j * x.stride(1), rows, x.stride(0)));
+  }
   return Predictors::by_columns(std::move(list), rows);
 }
 

@@ -80,8 +80,9 @@ void bind_prediction(nb::module_& module) {
       .def_prop_ro("warnings", [](const Prediction& prediction) { return prediction.warnings; })
       .def("take_columns", [](Prediction& prediction) {
         nb::dict columns;
-        for (const auto& [name, list] : kPredictionLists)
+        for (const auto& [name, list] : kPredictionLists) {
           columns[name] = to_array(std::move(prediction.*list));
+        }
         return columns;
       });
   module.def(

@@ -79,8 +79,9 @@ class ScalarFamily final : public Family {
   ScalarFamily() : Family(Formulas::facts()) {}
 
   void unit_deviance(const double* y, Means means, std::span<double> out) const override {
-    for (std::size_t i = 0; i < out.size(); ++i)
+    for (std::size_t i = 0; i < out.size(); ++i) {
       out[i] = Formulas::unit_deviance(y[i], at(means, i));
+    }
   }
   void variance(Means means, std::span<double> out) const override {
     for (std::size_t i = 0; i < out.size(); ++i) out[i] = Formulas::variance(at(means, i));

@@ -67,8 +67,9 @@ template <auto kFormula>
 Value fold(Call& call) {
   call.bind_all();
   Value result = call.numbers(0);
-  for (std::size_t k = 1; k < call.size(); ++k)
+  for (std::size_t k = 1; k < call.size(); ++k) {
     result = compute(call, kFormula, result, call.numbers(k));
+  }
   return result;
 }
 
@@ -176,9 +177,10 @@ void check_literals(const Call& call, const Value& column, const Value& literals
     return;
   }
   for (const std::string& literal : literals.levels) {
-    if (std::ranges::count(column.levels,
-                           column.kind == ColumnKind::kBoolean ? lower_case(literal) : literal) > 0)
+    if (std::ranges::count(column.levels, column.kind == ColumnKind::kBoolean ? lower_case(literal)
+                                                                              : literal) > 0) {
       continue;
+    }
     call.scope().warnings.push_back(
         {"unmatched_level", compose("in {}, no row has {}. {}", call.label(), quote(literal),
                                     suggest(literal, column.levels))});
@@ -201,8 +203,9 @@ Value compare(Call& call) {
   if (!by_size) check_literals(call, sides[0], sides[1]);
   const bool ordered = sides[0].ordered || sides[1].ordered;
   const Comparable both = comparable(call, std::move(sides), by_size);
-  if (by_size && ordered && !both.levels.empty())
+  if (by_size && ordered && !both.levels.empty()) {
     call.fail("levels are not compared by their order; list them with %in%");
+  }
   const auto test = [](double a, double b) {
     return std::isunordered(a, b) ? kMissingCode : Compare()(a, b);
   };
@@ -231,8 +234,9 @@ template <bool kDecisive>
 Value connect(Call& call) {
   call.bind_all();
   for (const Node& operand : call.node().arguments) {
-    if (operand.kind == Node::Kind::kNumber)
+    if (operand.kind == Node::Kind::kNumber) {
       call.fail("each side must be a comparison; for a list, write x %in% c(1, 2)");
+    }
   }
   const auto test = [](double a, double b) -> int {
     const auto settles = [](double x) { return !std::isnan(x) && (x != 0) == kDecisive; };

@@ -140,8 +140,9 @@ Value poly(Call& call) {
     need_distinct(call, points, degree + 1);
     return learn_recurrence(points, degree);
   });
-  if (c.size() != (2 * degree) + 2)
+  if (c.size() != (2 * degree) + 2) {
     call.fail("the saved model is damaged: this term's constants do not fit it");
+  }
   return expand(call, x, degree, [&](double value, std::vector<double>& p) {
     p[0] = 1 / c[1];
     for (std::size_t k = 0; k < degree; ++k) {

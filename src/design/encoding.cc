@@ -133,8 +133,9 @@ std::vector<std::string> column_names(const Encoding& encoding) {
         } else if (part.width > 1) {
           name += compose("[{}]", k + 1);
         }
-        for (const std::string& prefix : prefixes)
+        for (const std::string& prefix : prefixes) {
           longer.push_back(prefix + (prefix.empty() ? "" : ":") += name);
+        }
       }
       prefixes = std::move(longer);
     }

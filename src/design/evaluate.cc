@@ -155,8 +155,9 @@ std::vector<double> Call::constants(std::size_t parameter) const {
   const Value given = value(parameter);
   std::vector<double> result(given.constant && given.kind != ColumnKind::kText ? given.values.size()
                                                                                : 0);
-  if (!result.empty())
+  if (!result.empty()) {
     conform(given, Reading::kNumber).values.copy(0, result.size(), result.data());
+  }
   if (result.empty() || std::ranges::any_of(result, [](double x) { return std::isnan(x); })) {
     syntax_.fail(*bound_[parameter], "this must be a number, or a list such as c(1, 2, 5)");
   }

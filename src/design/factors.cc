@@ -17,8 +17,9 @@ namespace {
 /// The first argument as text, with its levels in the order that a model would give them.
 Value factor_of(const Call& call) {
   const Value given = call.value(0);
-  if (given.constant || given.width() > 1)
+  if (given.constant || given.width() > 1) {
     call.fail(compose("{}() needs a column", call.node().text));
+  }
   const Column column = conform(given, Reading::kText);
   std::vector<std::string> levels = column.levels;
   if (!column.ordered) std::ranges::sort(levels);
@@ -52,8 +53,9 @@ Value relevel(Call& call) {
   std::vector<std::string> wanted = labels_in(call, 1);
   if (wanted.size() != 1) call.fail("ref names one level");
   if (call.value(1).kind == ColumnKind::kNumber && call.scope().training) {
-    if (call.constants(1)[0] > double(value.levels.size()))
+    if (call.constants(1)[0] > double(value.levels.size())) {
       call.fail("as in R, a number is a position; put a level in quotes");
+    }
     wanted[0] = value.levels[call.whole(1, 1, value.levels.size()) - 1];
   }
   std::vector<std::string> levels = value.levels;
@@ -91,8 +93,9 @@ std::vector<double> even_breaks(const Call& call, const Numbers& x, std::size_t 
   const double range = high - low;
   if (!(range > 0 && range < kInfinity)) call.fail("cut() needs finite values that differ");
   std::vector<double> breaks(intervals + 1);
-  for (std::size_t k = 0; k <= intervals; ++k)
+  for (std::size_t k = 0; k <= intervals; ++k) {
     breaks[k] = low + (double(k) * (range / double(intervals)));
+  }
   breaks.front() = low - (range / 1000);
   breaks.back() = high + (range / 1000);
   return breaks;

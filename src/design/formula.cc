@@ -182,8 +182,9 @@ class Expander {
   }
 
   void check_size(const Node& node, std::size_t size, std::size_t limit) const {
-    if (size > limit)
+    if (size > limit) {
       syntax_.fail(node, compose("this expands past the limit of {} terms", kMaxTerms));
+    }
   }
 
   std::size_t index_of(const Node& node, std::string label) {
@@ -225,8 +226,9 @@ class Expander {
   }
 
   void add_offset(const Variable& variable) {
-    if (variable.node.arguments.size() != 1)
+    if (variable.node.arguments.size() != 1) {
       syntax_.fail(variable.node, "offset() takes one argument");
+    }
     formula_.offsets.push_back({variable.node.arguments[0], variable.label});
   }
 

@@ -31,8 +31,9 @@ void assemble_frame(const Encoding& encoding, std::span<Evaluated> values, Sheet
     Value& value = values[k].value;
     const std::vector<std::string>& levels = encoding.shapes[k].levels;
     // Codes stay in place, unless levels that the model lacks would swell its tables.
-    if (value.levels.size() > levels.size() + (levels.size() / 8))
+    if (value.levels.size() > levels.size() + (levels.size() / 8)) {
       value = {with_levels(value, levels)};
+    }
     variables.push_back({value, positions_in(levels, value.levels)});
   }
   frame.rows = sheet.rows();

@@ -31,8 +31,9 @@ void join(Group& group, const CodedTerm& term) {
   group.product = term.product;
   for (std::vector<std::int32_t>& columns : group.columns) {
     columns.resize(group.cells);
-    for (std::size_t cell = before; cell < group.cells; ++cell)
+    for (std::size_t cell = before; cell < group.cells; ++cell) {
       columns[cell] = columns[cell - before];
+    }
   }
   std::vector<std::int32_t>& columns = group.columns.emplace_back();
   for (const std::int32_t column : term.columns) columns.insert(columns.end(), before, column);
@@ -123,8 +124,9 @@ void Layout::form_groups() {
 std::size_t Layout::pair_cells() const {
   std::size_t pairs = 0;
   std::size_t before = 0;
-  for (const Group& group : groups_)
+  for (const Group& group : groups_) {
     pairs += group.cells * std::exchange(before, before + group.cells);
+  }
   return design_.array ? before * before : pairs;
 }
 
@@ -180,8 +182,9 @@ void Layout::for_each_dense(Visit visit) const {
   for (std::size_t slot = 0; slot < dense_columns_.size(); ++slot) {
     if (replaced_[dense_columns_[slot]] == 0) visit(slot, dense_columns_[slot]);
   }
-  for (std::size_t k = 0; k < replacements_.size(); ++k)
+  for (std::size_t k = 0; k < replacements_.size(); ++k) {
     visit(dense_columns_.size() + k, replacements_[k]);
+  }
 }
 
 template <class Visit>
@@ -251,9 +254,10 @@ void Layout::gather(const SlotGram& slots, BlockGram& gram, std::vector<double>&
         gram.add(column, other, slots.tables[(slot * stride) + dense_slot]);
       });
       for_each_column(group, cell, [&](std::size_t other) {
-        if (other <= column && replaced_[other] == 0)
+        if (other <= column && replaced_[other] == 0) {
           gram.add(column, other,
                    slots.tables[needs_diagonal(group) ? starts.diagonal + slot : slot * stride]);
+        }
       });
     });
     for (const Group* earlier = groups_.data(); earlier != &group; ++earlier) {

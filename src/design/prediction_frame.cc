@@ -60,8 +60,9 @@ void match_levels(Evaluated& factor, const Shape& shape, Unseen unseen, Scope& s
 Unseen unseen_named(const std::string& name) {
   const std::vector<std::string> names{"error", "missing", "reference"};
   const auto found = std::ranges::find(names, name);
-  if (found == names.end())
+  if (found == names.end()) {
     refuse("unseen levels cannot be {}. {}", quote(name), suggest(name, names));
+  }
   return static_cast<Unseen>(found - names.begin());
 }
 
@@ -78,8 +79,9 @@ Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen
   for (const auto& [name, kind] : encoding.inputs) requests.add(name, kReadings[std::size_t(kind)]);
   Sheet sheet(requests.read(data, control), false, control);
   sheet.scope().constants = encoding.constants;
-  for (const auto& [name, type] : encoding.inputs)
+  for (const auto& [name, type] : encoding.inputs) {
     check_dates(sheet.scope().columns.at(name), type);
+  }
 
   std::vector<Evaluated> values = evaluate_predictors(encoding.formula, sheet);
   for (std::size_t k = 0; k < encoding.shapes.size(); ++k) {

@@ -41,8 +41,9 @@ class Requests {
 
   void check(const Node& node, const Syntax& syntax) const {
     for_each_name(node, [&](const Node& name, const Node* parent) {
-      if (indices_.contains(name.text) || (parent != nullptr && is_constant_name(name.text)))
+      if (indices_.contains(name.text) || (parent != nullptr && is_constant_name(name.text))) {
         return;
+      }
       syntax.fail(
           name, compose("there is no column {}. {}{}", quote(name.text), suggest(name.text, names_),
                         parent != nullptr && (parent->is_call("==") || parent->is_call("!="))

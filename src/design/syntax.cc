@@ -96,8 +96,9 @@ class Parser {
   [[noreturn]] void unexpected() {
     if (rest().empty()) fail("the text ends where a name or a number should follow");
     if (rest()[0] == '=') fail("a formula is response ~ terms, and a comparison is written ==");
-    if (rest().starts_with("and ") || rest().starts_with("or "))
+    if (rest().starts_with("and ") || rest().starts_with("or ")) {
       fail("write & for and, and | for or");
+    }
     if (continues_name(rest()[0])) {
       fail("an operator is missing here; a name with spaces or signs needs `backticks`");
     }
@@ -215,8 +216,9 @@ class Parser {
       at_ += escape ? 1 : 0;
       node.text += source_[at_];
     }
-    if (at_ == source_.size())
+    if (at_ == source_.size()) {
       fail_at(source_, node.begin, node.begin + 1, "this quote is never closed");
+    }
     node.end = ++at_;
     return node;
   }

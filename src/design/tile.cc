@@ -88,8 +88,9 @@ void Tile::load_codes(const Group& group, std::size_t first, std::int32_t* codes
 void Tile::load_sparse(const ArrayBlock& array, std::size_t first) {
   std::array<double, kMostTileRows + 1> starts;
   array.starts.copy(first, dense_.count + 1, starts.data());
-  for (std::size_t i = 0; i <= dense_.count; ++i)
+  for (std::size_t i = 0; i <= dense_.count; ++i) {
     starts_.push_back(std::size_t(starts[i] - starts[0]));
+  }
   const auto begin = static_cast<std::size_t>(starts[0]);
   codes_.resize(starts_.back());
   array_values_.resize(starts_.back());
@@ -102,8 +103,9 @@ template <class Number>
 std::span<const Lookup<Number>> Tile::lookups_in(Number* tables, std::size_t stride,
                                                  std::vector<Lookup<Number>>& list) const {
   list.clear();
-  for (const auto& [group, codes, values] : coded_)
+  for (const auto& [group, codes, values] : coded_) {
     list.push_back({tables + (group->offset * stride), codes, values});
+  }
   return list;
 }
 
@@ -120,12 +122,14 @@ void Tile::add_product(const Slots& v, double* out) {
 
 void Tile::add_transposed_product(const double* v, Slots& sums) {
   expfam::add_transposed_product(dense_, v, sums.dense.data());
-  if (starts_.empty())
+  if (starts_.empty()) {
     return scatter(lookups_in(sums.cells.data(), 1, writers_), {v, dense_.count});
+  }
   const auto& [group, codes, values] = coded_[0];
   for (std::size_t i = 0; i < dense_.count; ++i) {
-    for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k)
+    for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k) {
       sums.cells[codes[k]] += values[k] * v[i];
+    }
   }
 }
 
@@ -139,8 +143,9 @@ void Tile::add_gram(const double* weights, SlotGram& gram) {
                           gram.squares.empty() ? nullptr : gram.squares.data()};
   for (const double sign : {1, -1}) {
     const bool other_sign = packed_.add_gram(dense_, weights, sign, sizes, gram.dense);
-    if (starts_.empty())
+    if (starts_.empty()) {
       packed_.add_by_code(lookups_in(gram.tables.data(), table_stride(dense_.width()), writers_));
+    }
     if (!other_sign) break;
   }
   if (starts_.empty()) {
@@ -168,8 +173,9 @@ void Tile::add_coded_gram(const double* weights, SlotGram& gram) {
   };
   for (const Coded& later : coded_) {
     const auto& [group, codes, values] = later;
-    if (layout_.needs_diagonal(*group))
+    if (layout_.needs_diagonal(*group)) {
       add(gram.tables.data() + tables.diagonal + group->offset, codes, values, values);
+    }
     double* magnitudes = gram.magnitudes.cells.data() + group->offset;
     for (std::size_t i = 0; values != nullptr && i < count; ++i) {
       if (std::abs(values[i]) > magnitudes[codes[i]]) magnitudes[codes[i]] = std::abs(values[i]);
@@ -193,8 +199,9 @@ void Tile::add_sparse_gram(const double* weights, SlotGram& gram) const {
     for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k) {
       const std::size_t cell = codes[k];
       const double weighted = weights[i] * values[k];
-      for (std::size_t j = 0; j < columns_.size(); ++j)
+      for (std::size_t j = 0; j < columns_.size(); ++j) {
         gram.tables[(cell * stride) + j] += weighted * columns_[j][i];
+      }
       diagonal[cell] += weighted * values[k];
       gram.magnitudes.cells[cell] = std::max(gram.magnitudes.cells[cell], std::abs(values[k]));
       double* pairs = gram.tables.data() + tables.pairs + (cell * group->cells);

@@ -44,8 +44,9 @@ class Trainer {
     const std::size_t response = values.size();
     values.push_back({&formula.response, evaluate(formula.response.node, formula.syntax, scope)});
     for (const Variable* weight : {&weights_, &frequency_}) {
-      if (!weight->label.empty())
+      if (!weight->label.empty()) {
         values.push_back({weight, Value::matrix({weight_column(*weight)})});
+      }
     }
     note_inputs();
     drop_incomplete(values);
@@ -141,8 +142,9 @@ class Trainer {
       for (const Variable& variable : *group) {
         for_each_name(variable.node, [&](const Node& name, const Node* /*parent*/) {
           const auto found = sheet_.scope().columns.find(name.text);
-          if (found != sheet_.scope().columns.end())
+          if (found != sheet_.scope().columns.end()) {
             frame_.encoding.inputs[name.text] = type_of(found->second);
+          }
         });
       }
     }
@@ -155,8 +157,9 @@ class Trainer {
     if (sheet_.rows().size() == 0) {
       refuse("no row is left: each has a missing value ({})", to_text(sheet_.missing()));
     }
-    if (frame_.dropped > 0)
+    if (frame_.dropped > 0) {
       sheet_.scope().warnings.push_back(rows_dropped(frame_.dropped, sheet_.missing()));
+    }
   }
 
   Shape shape_of(const Evaluated& evaluated) {
@@ -178,8 +181,9 @@ class Trainer {
           "(. - {4}), or write factor({4}) to insist",
           label, levels.size(), rows, quote(levels[0]), printable(evaluated.variable->label));
     }
-    if (evaluated.variable->node.kind == Node::Kind::kName && !evaluated.value.ordered)
+    if (evaluated.variable->node.kind == Node::Kind::kName && !evaluated.value.ordered) {
       warn_of_numbers(label, levels);
+    }
     warn_of_twins(label, levels);
     return {std::move(levels)};
   }
@@ -194,8 +198,9 @@ class Trainer {
     };
     const std::span some = levels.first(std::min<std::size_t>(levels.size(), 100));
     if (std::ranges::all_of(levels, is_code) ||
-        2 * std::ranges::count_if(some, is_number) <= std::ssize(some))
+        2 * std::ranges::count_if(some, is_number) <= std::ssize(some)) {
       return;
+    }
     sheet_.scope().warnings.push_back(
         {"numbers_as_text", compose("{} is text, so it is a factor with {} levels, although most "
                                     "look like numbers or dates",
@@ -227,8 +232,9 @@ class Trainer {
 }  // namespace
 
 void check_weight(double weight, bool is_frequency, std::string_view name, std::size_t row) {
-  if (weight < 0)
+  if (weight < 0) {
     refuse("{} is {} in row {}, but a weight cannot be negative", quote(name), weight, row + 1);
+  }
   if (is_frequency && weight > std::floor(weight)) {
     refuse("{} is {} in row {}, but a frequency is a whole number; perhaps these are weights",
            quote(name), weight, row + 1);

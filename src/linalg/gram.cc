@@ -64,15 +64,17 @@ HWY_INLINE void kernel(Operands<T> in, Result out) {
     for (std::size_t v = 0; v < kRegisters; ++v) right[v] = hn::LoadU(tag, b + (v * kWidth<T>));
     for (std::size_t i = 0; i < kKernelRows; ++i) {
       const auto left = hn::Set(tag, a[i]);
-      for (std::size_t v = 0; v < kRegisters; ++v)
+      for (std::size_t v = 0; v < kRegisters; ++v) {
         sums[i][v] = hn::MulAdd(left, right[v], sums[i][v]);
+      }
     }
   }
   std::array<std::array<T, kRegisters * kWidth<T>>, kKernelRows> block;
   HWY_UNROLL(4)
   for (std::size_t i = 0; i < kKernelRows; ++i) {
-    for (std::size_t v = 0; v < kRegisters; ++v)
+    for (std::size_t v = 0; v < kRegisters; ++v) {
       hn::StoreU(sums[i][v], tag, &block[i][v * kWidth<T>]);
+    }
   }
   for (std::size_t j = 0; j < std::min(out.columns, block[0].size()); j += kRegisterLanes) {
     for (std::size_t i = 0; i < kKernelRows; ++i) {
@@ -160,19 +162,22 @@ class Band {
   HWY_INLINE void pack(std::size_t first, std::size_t end) {
     const std::size_t whole = end - (end % kRegisterLanes);
     if (in_block_ >= kRegisterLanes) {
-      for (std::size_t row = first; row < end; ++row)
+      for (std::size_t row = first; row < end; ++row) {
         put(hn::LoadU(Tag(), block_ + (row * block_stride_)), row);
+      }
       return;
     }
-    for (std::size_t row = first; row < whole; row += kRegisterLanes)
+    for (std::size_t row = first; row < whole; row += kRegisterLanes) {
       pack_square(row, kRegisterLanes);
+    }
     if (whole < end) pack_square(whole, end - whole);
   }
 
   HWY_INLINE void note(double* magnitudes, double* squares) const {
     hn::StoreU(hn::Max(largest_, hn::LoadU(Tag(), magnitudes)), Tag(), magnitudes);
-    if constexpr (std::is_same_v<T, float>)
+    if constexpr (std::is_same_v<T, float>) {
       hn::StoreU(hn::Add(squares_, hn::LoadU(Tag(), squares)), Tag(), squares);
+    }
   }
 
  private:
@@ -302,8 +307,9 @@ struct RowAdder {
         const Register root =
             hn::Mul(sign, hn::Set(Tag(), kScaled ? roots[i] * to[0].scales[i] : roots[i]));
         std::array<double*, kCount> places{};
-        for (std::size_t k = 0; k < kCount; ++k)
+        for (std::size_t k = 0; k < kCount; ++k) {
           places[k] = to[k].table + (to[k].codes[i] * step) + first;
+        }
         for (std::size_t j = 0; j < kPanel<double>; j += kRegisterLanes) {
           if (j >= width) break;
           const Register value = hn::LoadU(Tag(), from + j);

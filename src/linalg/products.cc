@@ -79,16 +79,18 @@ HWY_INLINE void add_all_lines(LineAt line_at, std::size_t lines, std::size_t len
 }
 
 HWY_FLATTEN void product(const DenseRows& x, const double* v, double* out) {
-  if (x.block_width > 0)
+  if (x.block_width > 0) {
     add_all_dots(RowAt{x.block, x.block_stride}, x.count, x.block_width, v, out);
+  }
   add_all_lines(ColumnAt{x.columns.data()}, x.columns.size(), x.count, v + x.block_width, out);
 }
 
 HWY_FLATTEN void transposed_product(const DenseRows& x, const double* v, double* out) {
-  if (x.block_width > 0)
+  if (x.block_width > 0) {
     add_all_lines(
         RowAt{x.block, x.block_stride, x.block_width >= kLongRow ? x.count * x.block_stride : 0},
         x.count, x.block_width, v, out);
+  }
   add_all_dots(ColumnAt{x.columns.data()}, x.columns.size(), x.count, v, out + x.block_width);
 }
 

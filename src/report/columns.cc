@@ -45,8 +45,9 @@ void write_csv(std::span<const Column> columns, const std::function<void(std::st
   const auto format = [&](std::size_t chunk, std::size_t worker) {
     const std::size_t count = std::min(kRows, rows - (chunk * kRows));
     Buffer<double> values(count * columns.size());
-    for (std::size_t k = 0; k < columns.size(); ++k)
+    for (std::size_t k = 0; k < columns.size(); ++k) {
       columns[k].values.copy(chunk * kRows, count, &values[k * count]);
+    }
     std::string& text = texts[worker];
     text.clear();
     std::array<char, 32> digits{};

@@ -23,8 +23,9 @@ std::string heading(const Json& fit) {
   text += compose("{} family, {} link; {} {}", text_of(fit["family"]), text_of(fit["link"]),
                   fit["n"].dump(), fit["n"] == 1 ? "row" : "rows");
   if (fit["n_dropped"] != 0) text += compose(" ({} dropped)", fit["n_dropped"].dump());
-  if (!fit["event"].is_null())
+  if (!fit["event"].is_null()) {
     text += compose("; the event is {}", quote(fit["event"].get<std::string>()));
+  }
   return text + "\n";
 }
 
@@ -64,8 +65,9 @@ std::string footing(const Json& fit) {
 std::string align(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const std::vector<std::string>& row : rows) {
-    for (std::size_t k = 0; k < row.size(); ++k)
+    for (std::size_t k = 0; k < row.size(); ++k) {
       widths[k] = std::max(widths[k], display_width(row[k]));
+    }
   }
   std::string text;
   for (const std::vector<std::string>& row : rows) {

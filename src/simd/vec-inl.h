@@ -128,8 +128,9 @@ struct Lanes {
       return;
     }
     hn::StoreN(x.low, Tag(), array + index, count);
-    if (count > kRegisterLanes)
+    if (count > kRegisterLanes) {
       hn::StoreN(x.high, Tag(), array + index + kRegisterLanes, count - kRegisterLanes);
+    }
   }
 };
 

@@ -114,8 +114,9 @@ class Minimiser {
   [[nodiscard]] bool wants_curvature(const Verdict& verdict) const {
     constexpr double kSlowest = 0.6;
     if (options_.curvature == Curvature::kConstant) return false;
-    if (options_.curvature_cost < kCheap || verdict.drifting || verdict.far || rate_ > kSlowest)
+    if (options_.curvature_cost < kCheap || verdict.drifting || verdict.far || rate_ > kSlowest) {
       return true;
+    }
     if (verdict.distance <= 1) return true;
     if (rate_ == 0) return false;
     // A fresh Hessian converges quadratically, so its first step does better than the last.

@@ -30,8 +30,9 @@ class Batches final : public Data {
       refuse("cannot read {}: {}", label, printable(cause != nullptr ? cause : "unknown cause"));
     };
     check(stream->get_schema(stream.get(), schema_.get()));
-    if (std::string_view(schema_->format) != "+s")
+    if (std::string_view(schema_->format) != "+s") {
       refuse("{} is a single column, not a table", label);
+    }
     while (true) {
       check_in(control, {"reading", batches_.size(), 0});
       auto batch = make_released<ArrowArray>();

@@ -241,8 +241,9 @@ class Csv final : public Data {
 
   [[nodiscard]] Plan plan(const ColumnRequest& request) const {
     const Plan as_cells{request.index, {}, request.reading == Reading::kVerbatim};
-    if (request.reading != Reading::kAutomatic && request.reading != Reading::kNumber)
+    if (request.reading != Reading::kAutomatic && request.reading != Reading::kNumber) {
       return as_cells;
+    }
     const auto is_numeric = [](const std::string& word) {
       return parse_number(word, '.').has_value();
     };

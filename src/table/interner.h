@@ -51,12 +51,15 @@ class Interner {
 
   static Key key_of(std::string_view text) {
     const char* end = text.data() + text.size();
-    if (text.size() >= 8)
+    if (text.size() >= 8) {
       return {word_at<std::uint64_t>(text.data()), word_at<std::uint64_t>(end - 8)};
-    if (text.size() >= 4)
+    }
+    if (text.size() >= 4) {
       return {word_at<std::uint32_t>(text.data()), word_at<std::uint32_t>(end - 4)};
-    if (text.size() >= 2)
+    }
+    if (text.size() >= 2) {
       return {word_at<std::uint16_t>(text.data()), word_at<std::uint8_t>(end - 1)};
+    }
     return {text.empty() ? 0 : word_at<std::uint8_t>(text.data()), 0};
   }
 

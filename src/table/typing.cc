@@ -100,8 +100,9 @@ class Typist {
       return number_label(a.first) == number_label(b.first);
     };
     const bool exact = std::max(-sorted.front().first, sorted.back().first) < 1e15;
-    if (exact && std::ranges::adjacent_find(sorted, merge) == sorted.end())
+    if (exact && std::ranges::adjacent_find(sorted, merge) == sorted.end()) {
       return as_number(numbers);
+    }
     std::vector<std::string> levels;
     levels.reserve(sorted.size());
     for (auto& [value, level] : sorted) levels.push_back(std::move(level));

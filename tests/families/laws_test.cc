@@ -61,8 +61,9 @@ struct Scalar {
 template <class Law>
 void for_every_family(const Law& law) {
   on_every_target([&] {
-    for (const Family* family : families())
+    for (const Family* family : families()) {
       EXPECT_TRUE(rc::check([&] { law(Scalar{*family}); })) << family->facts().name;
+    }
   });
 }
 

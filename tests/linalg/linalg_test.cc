@@ -64,9 +64,10 @@ TEST(Gram, EqualsThePlainSumsForWeightsOfBothSignsInBothPrecisions) {
       Matrix gram(width, width);
       Matrix sizes(2, width);
       PackedRows packed;
-      for (const double sign : {1, -1})
+      for (const double sign : {1, -1}) {
         packed.add_gram(x.rows, weights.data(), sign, {sizes[0], single ? sizes[1] : nullptr},
                         gram);
+      }
       for (std::size_t a = 0; a < width; ++a) {
         double largest = 0;
         for (std::size_t i = 0; i < weights.size(); ++i) {
@@ -88,8 +89,9 @@ std::vector<std::vector<double>> fill_gram(const Partition& partition, BlockGram
   gram.reset(partition);
   for (std::size_t i = 0; i < 4 * size; ++i) {
     std::vector<double> row = normals(size, i);
-    for (std::size_t k = 0; k < partition.count; ++k)
+    for (std::size_t k = 0; k < partition.count; ++k) {
       row[partition.first + k] *= k == i % partition.count ? 1 : 0;
+    }
     for (std::size_t a = 0; a < size; ++a) {
       for (std::size_t b = 0; b < size; ++b) plain[a][b] += row[a] * row[b];
       for (std::size_t b = 0; b <= a; ++b) gram.add(a, b, row[a] * row[b]);

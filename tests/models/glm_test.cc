@@ -107,8 +107,9 @@ TEST(Model, PredictsFromManyThreadsAtOnce) {
   const std::vector<double> expected = model.predict(table).conf_high;
   std::vector<std::jthread> threads;
   threads.reserve(4);
-  for (int k = 0; k < 4; ++k)
+  for (int k = 0; k < 4; ++k) {
     threads.emplace_back([&] { EXPECT_EQ(model.predict(table).conf_high, expected); });
+  }
 }
 
 TEST(Model, AFileOfFormatVersionOneStillOpens) {

@@ -66,18 +66,21 @@ TEST(Cone, EachAnswerCarriesItsOwnProof) {
   int separable = 0;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     std::vector<SparseVector> generators;
-    for (std::uint64_t k = 0; k < 8; ++k)
+    for (std::uint64_t k = 0; k < 8; ++k) {
       generators.push_back(normalised(to_sparse(normals(4, (8 * seed) + k))));
+    }
     const Alternative answer = find_direction(generators, 4, {});
     if (answer.cancelling.empty()) {
       ++separable;
-      for (const SparseVector& generator : generators)
+      for (const SparseVector& generator : generators) {
         EXPECT_GT(dot(generator, answer.direction), 0);
+      }
       continue;
     }
     std::vector<SparseVector> others;
-    for (const std::size_t k : std::span(answer.cancelling).subspan(1))
+    for (const std::size_t k : std::span(answer.cancelling).subspan(1)) {
       others.push_back(generators[k]);
+    }
     std::vector<double> opposite(4);
     add_scaled(-1, generators[answer.cancelling[0]], opposite);
     EXPECT_TRUE(project_on_cone(others, opposite, {}).inside);

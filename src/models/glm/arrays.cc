@@ -35,15 +35,17 @@ std::vector<Numbers> as_columns(const ArrayBlock& block, std::size_t rows) {
 
 ArrayBlock take_rows(const ArrayBlock& block, std::span<const std::size_t> rows) {
   std::vector<std::size_t> starts{0};
-  for (const std::size_t row : rows)
+  for (const std::size_t row : rows) {
     starts.push_back(starts.back() + start_of(block, row + 1) - start_of(block, row));
+  }
   Buffer<double> values(starts.back());
   Buffer<std::int32_t> indices(block.sparse() ? starts.back() : 0);
   for (std::size_t k = 0; k < rows.size(); ++k) {
     const std::size_t count = starts[k + 1] - starts[k];
     block.values.copy(start_of(block, rows[k]), count, values.data() + starts[k]);
-    if (block.sparse())
+    if (block.sparse()) {
       block.indices.copy(start_of(block, rows[k]), count, indices.data() + starts[k]);
+    }
   }
   if (!block.sparse()) return {block.width, std::move(values)};
   return {block.width, std::move(values), std::vector<std::int64_t>(starts.begin(), starts.end()),
@@ -60,15 +62,17 @@ Predictors::Predictors(Storage storage)
 }
 
 Predictors Predictors::by_rows(Numbers values, std::size_t rows, std::size_t columns) {
-  if (values.size() != rows * columns)
+  if (values.size() != rows * columns) {
     refuse("X has {} values, not {} times {}", values.size(), rows, columns);
+  }
   return Predictors({rows, columns, ArrayBlock{columns, std::move(values)}});
 }
 
 Predictors Predictors::by_columns(std::vector<Numbers> columns, std::size_t rows) {
   for (const Numbers& column : columns) {
-    if (column.size() != rows)
+    if (column.size() != rows) {
       refuse("a column of X has {}, not {}", count_of(column.size(), "row"), rows);
+    }
   }
   const std::size_t width = columns.size();
   return Predictors({rows, width, {}, std::move(columns)});
@@ -83,8 +87,9 @@ Predictors Predictors::sparse(Numbers starts, Numbers indices, Numbers values,
                          [&](auto, double start) { valid &= std::exchange(last, start) <= start; });
   for_each_value<double>(
       indices, [&](auto, double index) { valid &= index >= 0 && index < double(columns); });
-  if (!valid || last > double(values.size()))
+  if (!valid || last > double(values.size())) {
     refuse("X is not a valid matrix of compressed sparse rows");
+  }
   const std::size_t rows = starts.size() - 1;
   return Predictors(
       {rows, columns,
@@ -120,8 +125,9 @@ MissingCounts drop_missing(Frame& frame, std::span<const NamedVector> vectors) {
   std::vector<char> flags(design.rows);
   MissingCounts counts;
   const auto note = [&](std::size_t row, const std::string& name, double value) {
-    if (std::isinf(value))
+    if (std::isinf(value)) {
       refuse("{} is infinite in row {} (counting from 1)", name, frame.rows.source(row) + 1);
+    }
     flags[row] = 1;
     ++counts[name];
   };

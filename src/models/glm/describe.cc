@@ -41,8 +41,9 @@ FitSummary read_summary(const Json& fit) {
     summary.estimate.push_back(read_number(row.at("estimate")));
     summary.std_error.push_back(read_number(row.at("std_error")));
   }
-  for (const Json& warning : fit.at("warnings"))
+  for (const Json& warning : fit.at("warnings")) {
     summary.warnings.push_back({warning.at("code"), warning.at("message")});
+  }
   return summary;
 }
 
@@ -69,8 +70,9 @@ std::vector<SparseVector> load_sparse(const Json& list, std::size_t size) {
 
 std::vector<double> load_numbers(const Json& list, std::size_t size) {
   std::vector<double> numbers = read_numbers(list);
-  if (numbers.size() != size)
+  if (numbers.size() != size) {
     refuse("a list in it has {}, not {}", count_of(numbers.size(), "number"), size);
+  }
   return numbers;
 }
 
@@ -86,11 +88,13 @@ RootForm load_covariance(const Json& saved, std::size_t size) {
   const Json& root = saved.at("root");
   const std::size_t width = size == 0 ? 0 : root.at(0).size();
   const auto is_ragged = [&](const Json& row) { return row.size() != width; };
-  if (root.size() != size || std::ranges::any_of(root, is_ragged))
+  if (root.size() != size || std::ranges::any_of(root, is_ragged)) {
     refuse("its covariance has the wrong shape");
+  }
   RootForm covariance{load_numbers(saved.at("diagonal"), size), Matrix(size, width)};
-  for (std::size_t j = 0; j < size; ++j)
+  for (std::size_t j = 0; j < size; ++j) {
     std::ranges::copy(read_numbers(root.at(j)), covariance.root[j]);
+  }
   return covariance;
 }
 
@@ -146,8 +150,9 @@ Json describe(const Fit& fit) {
               {"iterations", fit.iterations},
               {"n_dropped", fit.n_dropped}};
   if (has_formula) {
-    for (const auto& [factor, level] : reference_levels(*state.encoding))
+    for (const auto& [factor, level] : reference_levels(*state.encoding)) {
       result["reference_levels"][factor] = level;
+    }
   }
   for (const auto& [name, member] : kCounts) result[name] = describe_count(fit.*member);
   for (const auto& [name, member] : kStatistics) result[name] = describe(fit.*member);

@@ -83,8 +83,9 @@ class Estimator {
     const DensitySums density = rows_.sum_density({dispersion, mean});
     summary_.null_deviance = density.common_deviance;
     summary_.log_likelihood = density.saturated - (summary_.deviance / (2 * dispersion));
-    if (scaled && (dispersion == 0 || summary_.df_residual == 0))
+    if (scaled && (dispersion == 0 || summary_.df_residual == 0)) {
       summary_.log_likelihood = kInfinity;
+    }
     if (regression_.quasi || response_.fractional) summary_.log_likelihood = kNaN;
     const double parameters = rank + (scaled ? 1 : 0);
     summary_.aic = (2 * parameters) - (2 * summary_.log_likelihood);
@@ -164,8 +165,9 @@ class Estimator {
   /// cancels against a timestamp.
   [[nodiscard]] bool is_perfect() const {
     double size = response_.weighted_size / response_.weight;
-    if (regression_.quadratic() && rows_.shape().intercept)
+    if (regression_.quadratic() && rows_.shape().intercept) {
       size += std::abs(maximum_.coefficients[0]);
+    }
     const double complement = 1 - size;
     double variance = 0;
     regression_.family->variance({&size, &complement}, {&variance, 1});

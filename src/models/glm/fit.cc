@@ -48,8 +48,9 @@ void split_counts(const TrainingFrame& frame, Observations& observations) {
 std::string mark_event(const Value& response, const std::string& label, std::string event,
                        Observations& observations) {
   const std::vector<std::string>& levels = response.levels;
-  if (levels.size() == 1 && event != levels[0])
+  if (levels.size() == 1 && event != levels[0]) {
     refuse("the response {} is {} in every row used", label, quote(levels[0]));
+  }
   if (event.empty() && levels.size() != 2) {
     refuse("the response {} has {} ({}); name the event to model (--event)", label,
            count_of(levels.size(), "level"), list_of(levels));
@@ -64,8 +65,9 @@ std::string mark_event(const Value& response, const std::string& label, std::str
     if (plain(event) && same != levels.end()) event = *same;
   }
   const auto found = event.empty() ? levels.begin() + 1 : std::ranges::find(levels, event);
-  if (found == levels.end())
+  if (found == levels.end()) {
     refuse("the response {} has no level {}. {}", label, quote(event), suggest(event, levels));
+  }
   std::vector<std::int32_t> marks(levels.size());
   marks[found - levels.begin()] = 1;
   observations.response = recode(response.values, marks, 2);
@@ -191,8 +193,9 @@ Fit fit_arrays(const Arrays& arrays, const FitOptions& options) {
     const std::size_t before = frame.rows.size();
     const MissingCounts missing = drop_missing(frame, vectors);
     if (missing.empty()) throw;
-    if (frame.rows.size() == 0)
+    if (frame.rows.size() == 0) {
       refuse("no row is left: each has a missing value ({})", to_text(missing));
+    }
     state.summary.n_dropped = before - frame.rows.size();
     frame.warnings.push_back(rows_dropped(state.summary.n_dropped, missing));
   }

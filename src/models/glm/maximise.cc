@@ -25,6 +25,8 @@ using Vector = std::vector<double>;
 /// See `GlmObjective::suspicion`. A sound fit that meets it has a standard error of about 1 in the
 /// linear predictor, and costs only a closer look.
 constexpr double kSuspicion = 1e-3;
+/// Rows this far from the centre may have tiny weights. Setting aside too many only costs time.
+constexpr double kFarOut = 2;
 constexpr int kMostRestarts = 80;
 
 class Maximiser {
@@ -107,8 +109,9 @@ class Maximiser {
   /// start, and only if the full curvature is costly. The time is flat around these settings.
   [[nodiscard]] std::size_t subsample_interval() const {
     constexpr double kLeastCost = 4e6;
-    if (regression_.quadratic() || regression_.bounded() || shape_.information_cost < kLeastCost)
+    if (regression_.quadratic() || regression_.bounded() || shape_.information_cost < kLeastCost) {
       return 1;
+    }
     const auto thin = std::size_t(std::ranges::count(shape_.thin, 1));
     if (thin > 0 && curvature_cost() < 2.2) return 1;
     const std::size_t least_rows = 2000 + (8 * (shape_.columns - thin)) + (60 * thin);
@@ -128,8 +131,9 @@ class Maximiser {
       find_aliasing();
     }
     if (find_valid_start(rows_, objective_.request, objective_.omitted, regression_.etas, centre(),
-                         point_, control_))
+                         point_, control_)) {
       return;
+    }
     throw NoAnswerError(compose("no coefficients give every row a valid mean with the {} link{}",
                                 regression_.link->facts().name,
                                 shape_.has_offset
@@ -143,8 +147,8 @@ class Maximiser {
     on_boundary_ = false;
     objective_.suspicion = may_separate_ || may_touch_edge_ ? kSuspicion : 0;
     Stop stop = descend();
-    if (std::exchange(warm_, false) &&
-        stop != Stop::kConverged) {  // the subsample was unlike the rest
+    // A subsample that is unlike the rest can give a start from which nothing converges.
+    if (std::exchange(warm_, false) && stop != Stop::kConverged) {
       set_aside_.pushes.clear();
       rows_set_aside_ = 0;
       objective_.omitted.clear();
@@ -156,8 +160,9 @@ class Maximiser {
       stop = descend();
     }
     const bool near_edge = objective_.sums().totals.clearance < 1e-6 * objective_.predictor_scale();
-    if (regression_.bounded() && (stop != Stop::kConverged || (may_touch_edge_ && near_edge)))
+    if (regression_.bounded() && (stop != Stop::kConverged || (may_touch_edge_ && near_edge))) {
       stop = follow_barrier();
+    }
     if (on_boundary_ && !may_touch_edge_) {
       throw NoAnswerError(
           compose("there is no maximum: with the {} link the likelihood keeps rising as the mean "
@@ -177,7 +182,7 @@ class Maximiser {
         cure_singularity();
       } else if (last_.stop != Stop::kDrifting) {
         return last_.stop;
-      } else if (!set_aside({to_design(objective_.request.basis, last_.step), 0.02})) {
+      } else if (!set_aside({to_design(objective_.request.basis, last_.step), kStillMoving})) {
         if (may_touch_edge_ && !barrier_tried_) return Stop::kBlocked;
         objective_.suspicion /= 1000;
       }
@@ -207,7 +212,8 @@ class Maximiser {
     if (objective_.omitted.empty()) return find_aliasing();
     Vector spread = to_design(objective_.request.basis, point_);
     if (shape_.intercept) spread[0] -= centre();
-    if (objective_.request.barrier || !set_aside({std::move(spread), 2})) replace_weak_columns();
+    if (objective_.request.barrier || !set_aside({std::move(spread), kFarOut}))
+      replace_weak_columns();
   }
 
   void replace_weak_columns() {
@@ -274,8 +280,9 @@ class Maximiser {
   void extrapolate(double shrink) {
     Vector guess = point_;
     Vector gradient(point_.size());
-    for (std::size_t j = 0; j < last_centre_.size(); ++j)
+    for (std::size_t j = 0; j < last_centre_.size(); ++j) {
       guess[j] += shrink * (point_[j] - last_centre_[j]);
+    }
     if (std::exchange(last_centre_, point_).empty()) return;
     const double clearance = objective_.sums().totals.clearance;
     if (std::isfinite(objective_.evaluate(guess, false, gradient)) &&
@@ -345,8 +352,9 @@ class Maximiser {
       const auto move = [&](std::size_t j) {
         return std::abs(last_.step[j]) * objective_.sums().magnitudes[j];
       };
-      for (std::size_t j = 0; j < last_.step.size(); ++j)
+      for (std::size_t j = 0; j < last_.step.size(); ++j) {
         worst = move(j) >= move(worst) ? j : worst;
+      }
       mover =
           compose(", with the coefficient of {} still moving", quote(options_.column_name(worst)));
     }

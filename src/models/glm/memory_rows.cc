@@ -72,8 +72,9 @@ class MemoryRows final : public RowSource {
               .intercept = design.intercept,
               .has_offset = !context.observations.offset.empty(),
               .thin = std::vector<char>(design.columns, 1)};
-    for (std::size_t slot = 0; slot < layout_.dense_slots(); ++slot)
+    for (std::size_t slot = 0; slot < layout_.dense_slots(); ++slot) {
       shape_.thin[layout_.design_column(slot)] = 0;
+    }
     const auto others = double(layout_.partition().others());
     shape_.gradient_cost = double(shape_.rows) * (kLikelihoodCost + layout_.product_cost());
     shape_.information_cost = shape_.gradient_cost + (double(shape_.rows) * layout_.gram_cost()) +
@@ -126,8 +127,9 @@ class MemoryRows final : public RowSource {
         SparseVector row = projector.project(scratch, ways[i]);
         ++share.extremes.count;
         share.extremes.unmoved += row.empty() ? 1 : 0;
-        if (const double product = dot(row, request.direction); !row.empty())
+        if (const double product = dot(row, request.direction); !row.empty()) {
           share.least.add(product, std::move(row));
+        }
       }
     };
     sweep(
@@ -186,8 +188,9 @@ class MemoryRows final : public RowSource {
     if (chunks < 64) chunks = std::bit_floor(chunks);
 
     const std::size_t at_once = curved ? tile_rows_ : layout_.product_rows();
-    while (shares_.size() < worker_count(context_.control, chunks))
+    while (shares_.size() < worker_count(context_.control, chunks)) {
       shares_.push_back(std::make_unique<Share>(*this));
+    }
     const auto work = [&](std::size_t chunk, std::size_t worker) {
       Share& share = *shares_[worker];
       begin(share);

@@ -28,8 +28,6 @@ constexpr double kWorthSinglePrecision = 3e7;
 constexpr double kLongestStep = 1.5;
 /// A step that promises the deviance of this many rows can hide the harm that it does to a few.
 constexpr double kRowsThatHide = 5;
-/// Under separation each step moves the separated rows by 0.07 (cloglog) to 1 (logit) or more.
-constexpr double kStillMoving = 0.02;
 
 }  // namespace
 
@@ -52,8 +50,9 @@ double GlmObjective::evaluate(std::span<const double> point, bool with_curvature
   const RowTotals& totals = sums_.totals;
   double value = (totals.deviance / 2) + totals.barrier;
   std::ranges::transform(sums_.score, gradient.begin(), std::negate());
-  if (!std::isfinite(value + totals.information) || std::isnan(dot(gradient, point.data())))
+  if (!std::isfinite(value + totals.information) || std::isnan(dot(gradient, point.data()))) {
     return kInfinity;
+  }
 
   const SourceShape& shape = rows_.shape();
   if (row_deviance_ == 0) {
@@ -121,12 +120,14 @@ RootForm GlmObjective::covariance() {
 std::optional<std::size_t> GlmObjective::lost_in_rounding(const RootForm& covariance) const {
   // In other families a row far out has a tiny residual as well as a tiny weight.
   if (regression_.quadratic() ||
-      regression_.family->facts().support != FamilyFacts::Support::kContinuous)
+      regression_.family->facts().support != FamilyFacts::Support::kContinuous) {
     return {};
+  }
   const double noise = kEpsilon * std::sqrt(sums_.totals.pearson);
   for (std::size_t j = sums_.magnitudes.size(); j-- > 0;) {
-    if (noise * covariance.deviation(j) * sums_.magnitudes[j] > kLargestDrift * predictor_scale())
+    if (noise * covariance.deviation(j) * sums_.magnitudes[j] > kLargestDrift * predictor_scale()) {
       return j;
+    }
   }
   return {};
 }
@@ -157,8 +158,8 @@ double GlmObjective::dispersion() const {
     const double share = double(rows_.shape().rows) / response_.rows;
     return sums_.totals.pearson / (share * response_.observations);
   }
-  return std::min(1.0,
-                  response_.weight / response_.rows);  // tiny weights should not loosen the fit
+  // Tiny weights should not loosen the fit.
+  return std::min(1.0, response_.weight / response_.rows);
 }
 
 Verdict GlmObjective::judge(std::span<const double> step, double decrement) {
@@ -205,8 +206,9 @@ double GlmObjective::in_standard_errors(double decrement, double relative_drift)
   // A nearly perfect fit has standard errors as small as the linear predictor's rounding. That
   // floor is reached when a step is below it, or when two in a row are near it.
   const bool near_floor = relative_drift <= 1e-12;
-  if (std::exchange(was_near_floor_, near_floor) ? near_floor : relative_drift <= kEpsilon)
+  if (std::exchange(was_near_floor_, near_floor) ? near_floor : relative_drift <= kEpsilon) {
     return 0;
+  }
   const bool newton = regression_.canonical() && !regression_.link->facts().has_units;
   return std::sqrt(decrement / dispersion()) / (newton ? kLastNewtonStep : kLastScoringStep);
 }

@@ -8,6 +8,9 @@
 
 namespace expfam {
 
+/// Under separation each step moves the separated rows by 0.07 (cloglog) to 1 (logit) or more.
+inline constexpr double kStillMoving = 0.02;
+
 /// Half the deviance, as a function of the coefficients of `request.basis`.
 class GlmObjective final : public Objective {
  public:

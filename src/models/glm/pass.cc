@@ -40,8 +40,9 @@ PassPlan::PassPlan(const Layout& layout, const Likelihood& likelihood, const Pas
     coefficients.push_back(layout.spread(ancillary.first(columns)));
     ancillary = ancillary.subspan(columns);
   }
-  for (const SetAside::Push& push : asked.set_aside.pushes)
+  for (const SetAside::Push& push : asked.set_aside.pushes) {
     pushes.push_back(layout.spread_plain(push.direction));
+  }
 }
 
 void SlotSums::clear(const Layout& layout, const Likelihood& likelihood,
@@ -55,8 +56,9 @@ void SlotSums::clear(const Layout& layout, const Likelihood& likelihood,
   mixed_.resize(predictors * ancillaries);
   for (Slots& slots : scores_) layout.clear(slots);
   for (Slots& slots : mixed_) layout.clear(slots);
-  for (SlotGram& gram : std::span(grams_).first(curved_ ? grams_.size() : 0))
+  for (SlotGram& gram : std::span(grams_).first(curved_ ? grams_.size() : 0)) {
     layout.clear(gram, request.single_precision);
+  }
   ancillary_scores_.assign(ancillaries, 0.0);
   ancillary_pairs_.assign(pairs_of(ancillaries), 0.0);
 }
@@ -75,8 +77,9 @@ void SlotSums::gather(const Layout& layout, PassSums& sums) const {
   const auto by_parameter = [&](std::span<const Slots> slots, std::span<const double> rest,
                                 std::vector<double>& out) {
     out.assign(slots.size() * columns, 0.0);
-    for (std::size_t k = 0; k < slots.size(); ++k)
+    for (std::size_t k = 0; k < slots.size(); ++k) {
       layout.gather(slots[k], std::span(out).subspan(k * columns));
+    }
     out.insert(out.end(), rest.begin(), rest.end());
   };
   sums.totals = totals_;
@@ -84,8 +87,9 @@ void SlotSums::gather(const Layout& layout, PassSums& sums) const {
   if (!curved_) return;
   sums.rounding = grams_[0].rounding();
   sums.information.resize(grams_.size());
-  for (std::size_t k = 0; k < grams_.size(); ++k)
+  for (std::size_t k = 0; k < grams_.size(); ++k) {
     layout.gather(grams_[k], sums.information[k], sums.magnitudes);
+  }
   sums.ancillary_information.resize(ancillary_scores_.size());
   for (std::size_t a = 0; a < ancillary_scores_.size(); ++a) {
     by_parameter(std::span(mixed_).subspan(a * scores_.size(), scores_.size()),
@@ -139,8 +143,9 @@ void PassWorker::set_aside(const PassPlan& plan) {
 void PassWorker::predict(const PassPlan& plan) {
   for (double* eta : predictors_) std::fill_n(eta, view_.count, 0.0);
   if (!rows_.offset.empty()) rows_.offset.copy(first_, view_.count, predictors_[0]);
-  for (std::size_t k = 0; k < plan.coefficients.size(); ++k)
+  for (std::size_t k = 0; k < plan.coefficients.size(); ++k) {
     tile_.add_product(plan.coefficients[k], predictors_[k]);
+  }
 }
 
 void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
@@ -161,8 +166,9 @@ void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
   } else {
     likelihood_.evaluate(view_, sums.totals_);
   }
-  for (std::size_t k = 0; k < predictors_.size(); ++k)
+  for (std::size_t k = 0; k < predictors_.size(); ++k) {
     tile_.add_transposed_product(scores_[k], sums.scores_[k]);
+  }
   for (std::size_t a = 0; a < sums.ancillary_scores_.size(); ++a) {
     sums.ancillary_scores_[a] += total(scores_[predictors_.size() + a], count);
   }
@@ -175,8 +181,9 @@ void PassWorker::add_information(SlotSums& sums) {
   auto mixed = sums.mixed_.begin();
   auto pair = sums.ancillary_pairs_.begin();
   for (std::size_t a = 0; a < sums.ancillary_scores_.size(); ++a) {
-    for (std::size_t k = 0; k < predictors_.size(); ++k)
+    for (std::size_t k = 0; k < predictors_.size(); ++k) {
       tile_.add_transposed_product(*curvature++, *mixed++);
+    }
     for (std::size_t b = 0; b <= a; ++b) *pair++ += total(*curvature++, view_.count);
   }
 }

@@ -30,8 +30,9 @@ class Predictor {
         reach_(options.intervals ? Reference(model.degrees_of_freedom).quantile(0.975) : 0) {}
 
   Prediction run() {
-    for (std::vector<double>* list : {&result_.prediction, &result_.link})
+    for (std::vector<double>* list : {&result_.prediction, &result_.link}) {
       list->assign(frame_.rows.total(), kNaN);
+    }
     for (std::vector<double>* list :
          {&result_.link_std_error, &result_.conf_low, &result_.conf_high}) {
       list->assign(options_.intervals ? frame_.rows.total() : 0, kNaN);
@@ -98,8 +99,9 @@ class Predictor {
     SparseVector projection = separating_.project(work.scratch);
     if (projection.empty()) return 0;
     const auto [known, added] = work.limits.try_emplace(std::move(projection));
-    if (added)
+    if (added) {
       known->second = model_.separation.limit(known->first, {.stop = options_.control.stop});
+    }
     ++(std::isnan(known->second) ? open_ : separated_);
     return known->second;
   }
@@ -126,8 +128,9 @@ class Predictor {
     Array end{};
     for (std::size_t i = 0; i < end.size(); ++i) {
       end[i] = eta[i] + (reach * error[i]);
-      if (link.has_units && link.name != "identity" && end[i] * eta[i] < 0)
+      if (link.has_units && link.name != "identity" && end[i] * eta[i] < 0) {
         end[i] = std::copysign(0.0, eta[i]);
+      }
     }
     return end;
   }
@@ -186,8 +189,9 @@ Prediction Model::predict(const Data& data, const PredictOptions& options) const
 
 Prediction Model::predict(const Predictors& x, const Numbers& offset,
                           const PredictOptions& options) const {
-  if (!state_->arrays)
+  if (!state_->arrays) {
     refuse("a model with a formula predicts from named columns, not from a matrix");
+  }
   const ArrayShape& shape = *state_->arrays;
   if (x.storage().width != shape.width) {
     refuse("X has {}, but the model was fitted to {}", count_of(x.storage().width, "column"),
@@ -196,8 +200,9 @@ Prediction Model::predict(const Predictors& x, const Numbers& offset,
   Frame frame = array_frame(x, shape.intercept);
   frame.offset = offset;
   const NamedVector named{"offset", &frame.offset};
-  if (shape.has_offset && offset.empty() && x.storage().rows > 0)
+  if (shape.has_offset && offset.empty() && x.storage().rows > 0) {
     refuse("the model was fitted with an offset, so it needs one");
+  }
   if (!offset.empty()) check_length(x, named);
   if (const MissingCounts missing = drop_missing(frame, {&named, 1}); !missing.empty()) {
     frame.warnings.push_back(rows_unpredicted(frame.rows.total() - frame.rows.size(), missing));

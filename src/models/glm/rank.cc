@@ -38,13 +38,15 @@ class RankFinder {
     // the dependencies are sorted out, and the basis is found again without the right columns.
     while (true) {
       coefficients = reduced(original);
-      for (const Replacement& scaling : plain)
+      for (const Replacement& scaling : plain) {
         coefficients[scaling.column] /= scaling.combination[0].value;
+      }
       std::vector<SparseVector> found = orthogonalise(coefficients);
       if (found.empty()) break;
       const RootForm spread = to_design(request_.basis, cholesky_.inverse());
-      for (std::size_t j = 0; j < columns_; ++j)
+      for (std::size_t j = 0; j < columns_; ++j) {
         resolution_[j] = std::max(resolution_[j], spread.deviation(j));
+      }
       for (SparseVector& combination : found) add_null(std::move(combination));
       request_.basis = plain;
       sums_.information[0] = plain_gram;
@@ -67,8 +69,9 @@ class RankFinder {
     if (!request_.basis.empty()) rows_.sum(request_, sums_);
     for (std::size_t j = 0; j < columns_; ++j) {
       lengths_.push_back(std::sqrt(sums_.information[0].diagonal(j)) / scales[j]);
-      if (!std::isfinite(lengths_.back()))
+      if (!std::isfinite(lengths_.back())) {
         throw NoAnswerError("a column of the model overflows; rescale its variables");
+      }
     }
     resolution_.resize(columns_);
   }
@@ -125,8 +128,9 @@ class RankFinder {
       std::erase_if(combination,
                     [&](Entry e) { return std::abs(e.value) * lengths_[e.index] < noise; });
       const SparseVector clear = clear_entries(combination);
-      if (clear.empty())
+      if (clear.empty()) {
         throw NoAnswerError("the columns are too nearly dependent to tell which are aliased");
+      }
       const Entry last = clear.back();
       const auto [known, added] = null_.try_emplace(last.index, combination);
       if (added) {

@@ -33,8 +33,9 @@ std::vector<std::string> regression_names() {
   std::vector<std::string> names;
   for (const Family* family : families()) names.push_back(family->facts().name);
   for (const Family* family : families()) {
-    if (!family->facts().has_dispersion)
+    if (!family->facts().has_dispersion) {
       names.push_back(std::string(kQuasi) + family->facts().name);
+    }
   }
   return names;
 }
@@ -55,8 +56,9 @@ Regression choose_regression(const std::string& family, const Family* own,
         known->facts().name == std::string_view(name).substr(quasi ? kQuasi.size() : 0);
     if (own == nullptr && named && !(quasi && known->facts().has_dispersion)) own = known;
   }
-  if (own == nullptr)
+  if (own == nullptr) {
     refuse("there is no family {}. {}", quote(family), suggest(family, regression_names()));
+  }
 
   const std::vector<std::string>& suitable = own->facts().links;
   const auto chosen =
