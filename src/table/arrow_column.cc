@@ -6,6 +6,8 @@
 #include <cstring>
 #include <numeric>
 
+#include <utf8.h>
+
 #include "base/buffer.h"
 #include "base/constants.h"
 #include "base/text.h"
@@ -137,6 +139,10 @@ class Importer {
     }
     column_.levels =
         column_.kind == ColumnKind::kBoolean ? boolean_levels() : std::move(levels_).strings();
+    if (!std::ranges::all_of(column_.levels,
+                             [](const std::string& level) { return utf8::is_valid(level); })) {
+      refuse("column {} holds bytes that are not UTF-8 text", quote(column_.name));
+    }
     if (is_moment() && as_labels()) column_ = label_numbers(std::move(column_), date_label);
     if (is_one_of("lL") && as_labels() && is_beyond_doubles()) label_integers(slices);
     return std::move(column_);

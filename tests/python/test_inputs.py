@@ -134,8 +134,9 @@ def test_tables_that_would_mislead_are_named(tmp_path):
 
 def test_only_used_columns_need_a_usable_type():
     table = pd.DataFrame({"y": [1, 2, 4], "mixed": [1, "a", None], "nested": [[1], [2], [3]]})
+    table["binary"] = [b"a", b"\xff", b"a"]
     assert ef.fit("y ~ 1", table).n == 3
-    for name in ["mixed", "nested"]:
+    for name in ["mixed", "nested", "binary"]:
         with pytest.raises(ef.InputError, match=name):
             ef.fit(f"y ~ {name}", table)
 
