@@ -20,7 +20,8 @@ constexpr double kMostChunkCost = 5e8;
 /// Cycles to clear and merge one of a chunk's sums, with a margin.
 constexpr double kSumCost = 12;
 
-/// A subsample is made of runs of this many rows: short, since the data may be sorted.
+/// A subsample is made of runs of this many rows: short, since the data may be sorted. Long rows
+/// need whole tiles to keep the Gram kernel busy.
 constexpr std::size_t kSampleRun = 64;
 
 struct Context {
@@ -65,7 +66,8 @@ class MemoryRows final : public RowSource {
       : context_(context),
         layout_(design),
         every_(every),
-        tile_rows_(every == 1 ? layout_.tile_rows() : kSampleRun),
+        tile_rows_(every == 1 || layout_.dense_slots() >= kLongRow ? layout_.tile_rows()
+                                                                   : kSampleRun),
         tiles_(divide_up(design.rows, tile_rows_ * every)) {
     shape_ = {.rows = every == 1 ? design.rows : tiles_ * tile_rows_,
               .columns = design.columns,
