@@ -179,7 +179,7 @@ std::vector<double> quantile_knots(const Call& call, std::vector<Point> points, 
     knots.push_back(below + ((place - std::floor(place)) *
                              (order_statistic(points, std::ceil(place)) - below)));
   }
-  const auto move_inside = [&](auto first, auto end, double boundary) {
+  const auto move_inside = [&](const auto& first, const auto& end, double boundary) {
     const auto inner = std::find_if(first, end, [=](double knot) { return knot != boundary; });
     if (inner == end && first != end) {
       call.fail("so many values are tied that every knot falls on the boundary; give knots=c(...)");

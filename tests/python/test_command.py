@@ -8,7 +8,6 @@ import tomllib
 
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.feather
 import pyarrow.parquet
 import pytest
 from conftest import ROOT
@@ -27,17 +26,20 @@ def write_compressed(codec):
     return write
 
 
-def write_stream(table, path):
-    with pa.ipc.new_stream(path, table.schema) as writer:
-        writer.write_table(table, max_chunksize=3)
+def write_ipc(new):
+    def write(table, path):
+        with new(path, table.schema) as writer:
+            writer.write_table(table, max_chunksize=3)
+
+    return write
 
 
 WRITERS = {
     "csv.gz": write_compressed("gzip"),
     "csv.zst": write_compressed("zstd"),
     "parquet": lambda table, path: pa.parquet.write_table(table, path, row_group_size=4),
-    "feather": pa.feather.write_feather,
-    "arrows": write_stream,
+    "feather": write_ipc(pa.ipc.new_file),
+    "arrows": write_ipc(pa.ipc.new_stream),
 }
 
 
