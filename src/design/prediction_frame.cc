@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -12,6 +13,16 @@
 
 namespace expfam {
 namespace {
+
+/// The data's column for one of the model's inputs, whose name may differ in letter case only.
+std::string spelling_in(std::span<const std::string> names, const std::string& input,
+                        const std::map<std::string, InputType>& inputs) {
+  const auto alike = [&](const std::string& name) { return lower_case(name) == lower_case(input); };
+  if (std::ranges::find(names, input) != names.end() || std::ranges::count_if(names, alike) != 1)
+    return input;
+  const std::string& name = *std::ranges::find_if(names, alike);
+  return inputs.contains(name) ? input : name;
+}
 
 /// Dates and plain numbers are both read as numbers, but neither can stand in for the other.
 void check_dates(const Column& column, InputType fitted) {
@@ -76,8 +87,16 @@ Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen
   constexpr std::array kReadings{Reading::kNumber, Reading::kBoolean, Reading::kText,
                                  Reading::kNumber};
   Requests requests(data.names());
-  for (const auto& [name, kind] : encoding.inputs) requests.add(name, kReadings[std::size_t(kind)]);
-  Sheet sheet(requests.read(data, control), false, control);
+  std::map<std::string, std::string> input_of;
+  for (const auto& [input, type] : encoding.inputs) {
+    std::string name = spelling_in(requests.names(), input, encoding.inputs);
+    if (input_of.contains(name)) name = input;
+    requests.add(name, kReadings[std::size_t(type)]);
+    input_of[name] = input;
+  }
+  Columns columns = requests.read(data, control);
+  for (Column& column : columns.columns) column.name = input_of.at(column.name);
+  Sheet sheet(std::move(columns), false, control);
   sheet.scope().constants = encoding.constants;
   for (const auto& [name, type] : encoding.inputs) {
     check_dates(sheet.scope().columns.at(name), type);

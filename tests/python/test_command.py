@@ -80,7 +80,7 @@ def test_a_saved_model_predicts_as_the_fit_does(run):
 
 def test_unseen_levels_and_missing_cells(run):
     run("fit", DOCTORS, *MODEL, "--save", "model.json")
-    new = b"age,smoker,years\n35-44,no,1000\n25-34,no,1000\n35-44,,1000\n"
+    new = b"AGE,Smoker,years\n35-44,no,1000\n25-34,no,1000\n35-44,,1000\n"
     assert "'25-34' in row 2" in run("predict", "model.json", "-", stdin=new, status=2)[1]
     missing, reference = (
         json.loads(run("predict", "model.json", "-", "--json", "--unseen", way, stdin=new)[0])[
