@@ -32,6 +32,7 @@ dependencies:
   - pandas
   - polars
   - python-duckdb
+  - mpmath
   - scipy
   # Checks
   - clang-format =22

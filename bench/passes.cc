@@ -29,11 +29,11 @@ Predictors normal_matrix(std::size_t rows, std::size_t columns) {
   return Predictors::by_rows(draws(rows * columns, std::normal_distribution()), rows, columns);
 }
 
-Numbers response_for(const FamilyFacts& facts, std::size_t rows) {
-  if (facts.support == FamilyFacts::Support::kProportions) {
+Numbers response_for(const DevianceFacts& facts, std::size_t rows) {
+  if (facts.support == DevianceFacts::Support::kProportions) {
     return draws(rows, std::bernoulli_distribution(0.4));
   }
-  if (facts.support == FamilyFacts::Support::kCounts) {
+  if (facts.support == DevianceFacts::Support::kCounts) {
     return draws(rows, std::poisson_distribution(0.4));
   }
   return draws(rows, std::lognormal_distribution(-1.0, 0.5));
@@ -102,7 +102,7 @@ BENCHMARK(score_one_row)->Unit(benchmark::kMicrosecond);
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
-  for (const expfam::Family* family : expfam::families()) {
+  for (const expfam::DevianceForm* family : expfam::deviance_forms()) {
     for (const std::string& link : family->facts().links) {
       expfam::add_passes(family->facts().name, link, targets[0]);
     }

@@ -13,15 +13,17 @@ Option Command::data_argument() {
           "CSV or TSV (also .gz, .zst), Parquet, Arrow IPC; - for standard input"};
 }
 
+Option Command::na_option() {
+  return {"--na", "LIST", &csv_.na,
+          "The words for missing in a text file (default: NA,NaN,N/A,#N/A,null)"};
+}
+
 std::vector<Option> Command::with_common(std::vector<Option> own) {
-  own.insert(
-      own.end(),
-      {{"--na", "LIST", &csv_.na,
-        "The words for missing in a text file (default: NA,NaN,N/A,#N/A,null)"},
-       {"--json", "", &json_, "Print one JSON object, with numbers in full precision"},
-       {"--threads", "N", &control_.threads,
-        "The most threads to use (default: all cores); no result depends on it"},
-       {"--seed", "N", &seed_, "Accepted by every command; this one draws no random numbers"}});
+  own.insert(own.end(),
+             {{"--json", "", &json_, "Print one JSON object, with numbers in full precision"},
+              {"--threads", "N", &control_.threads,
+               "The most threads to use (default: all cores); no result depends on it"},
+              {"--seed", "N", &seed_, "The seed of any random numbers (default: 0)"}});
   return own;
 }
 

@@ -13,6 +13,7 @@
 
 #include "expfam/error.h"
 #include "table/open.h"
+#include "words.h"
 
 namespace expfam::cli {
 
@@ -21,9 +22,10 @@ struct Option {
   std::string name;
   /// What stands for its value in the help.
   std::string value;
-  /// A list takes words between commas, and the option may then be repeated.
+  /// An optional list takes words between commas, and the option may then be repeated. A plain list
+  /// takes the remaining arguments.
   std::variant<bool*, int*, std::uint64_t*, std::string*, std::optional<std::string>*,
-               std::optional<std::vector<std::string>>*>
+               std::optional<std::vector<std::string>>*, std::vector<std::string>*>
       target;
   std::string help;
 };
@@ -45,6 +47,7 @@ class Command {
 
  protected:
   Option data_argument();
+  Option na_option();
   /// `own`, then the options that every command has.
   std::vector<Option> with_common(std::vector<Option> own);
 
@@ -52,6 +55,7 @@ class Command {
   /// Refuses an output file that cannot be written, or that is one of the inputs.
   void check_output(const std::string& path, const std::string& other_input = "") const;
   [[nodiscard]] const Control& control() const { return control_; }
+  [[nodiscard]] std::uint64_t seed() const { return seed_; }
   [[nodiscard]] bool json() const { return json_; }
 
  private:
@@ -64,6 +68,10 @@ class Command {
 
 std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> dist_command();
+std::unique_ptr<Command> divergence_command();
+std::unique_ptr<Command> estimate_command();
+std::unique_ptr<Command> simulate_command();
 
 void print(std::string_view text);
 void print_warnings(std::span<const Warning> warnings);

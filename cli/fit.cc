@@ -18,7 +18,7 @@ constexpr const char* kExamples =
 
 std::string link_help() {
   std::string help = "The link; each family's first is its default";
-  for (const Family* family : families()) {
+  for (const DevianceForm* family : deviance_forms()) {
     help += compose("\n{}: {}", family->facts().name, join(family->facts().links));
   }
   return help;
@@ -44,6 +44,7 @@ class FitCommand final : public Command {
                  "The level of the response to model (default: the second of two)"},
                 {"--save", "MODEL", &save_, "Write the model to this file, for `expfam predict`"},
                 {"--covariance", "", &covariance_, "Also print the coefficients' covariance"},
+                na_option(),
             })};
   }
 

@@ -28,6 +28,7 @@ class PredictCommand final : public Command {
                 {"--unseen", "WHAT", &unseen_,
                  "For a level that the fit never saw: error (default), missing, reference"},
                 {"--out", "FILE", &out_, "Write to this file, and not to standard output"},
+                na_option(),
             })};
   }
 

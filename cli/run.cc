@@ -23,6 +23,8 @@ constexpr const char* kExamples =
     "  expfam fit policies.csv 'claims ~ region + offset(log(years))' --family poisson --save "
     "model.json\n"
     "  expfam predict model.json quotes.csv\n"
+    "  expfam estimate claims.csv amount\n"
+    "  expfam dist 'gamma(2.5, 3)' --quantile 0.99\n"
     "  expfam fit --help\n\n"
     "Exit status: 0 answered; 2 the input is wrong; 3 no trustworthy answer exists or was reached.";
 
@@ -79,7 +81,8 @@ void refuse_extras(const CLI::App& app) {
   }
   for (const CLI::App* command : app.get_subcommands(nullptr)) names.push_back(command->get_name());
   if (!names.empty()) refuse("there is no command {}. {}", quote(word), suggest(word, names));
-  refuse("{} was not expected; put a formula in quotes, as in 'y ~ x + g'", quote(extras[0]));
+  refuse("{} was not expected; put a formula or a distribution in quotes, as in 'y ~ x + g'",
+         quote(extras[0]));
 }
 
 void dispatch(std::span<const std::string> arguments, const Opener& opener) {
@@ -91,7 +94,8 @@ void dispatch(std::span<const std::string> arguments, const Opener& opener) {
   app.get_formatter()->column_width(24);
   app.get_formatter()->right_column_width(74);
   app.get_formatter()->enable_footer_formatting(false);
-  const std::array commands{fit_command(), predict_command()};
+  const std::array commands{fit_command(),        predict_command(),  dist_command(),
+                            divergence_command(), estimate_command(), simulate_command()};
   for (const std::unique_ptr<Command>& command : commands) declare(app, command->usage());
   std::string problem;
   try {

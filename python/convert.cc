@@ -98,11 +98,12 @@ Predictors to_predictors(const std::vector<InputArray>& parts, std::size_t colum
   return Predictors::by_columns(std::move(list), rows);
 }
 
-OutputArray to_array(std::vector<double> values) {
+OutputArray to_array(std::vector<double> values, std::vector<std::size_t> shape) {
+  if (shape.empty()) shape = {values.size()};
   auto* held = new std::vector(std::move(values));
   const nb::capsule owner(
       held, [](void* vector) noexcept { delete static_cast<std::vector<double>*>(vector); });
-  return {held->data(), {held->size()}, owner};
+  return {held->data(), shape.size(), shape.data(), owner};
 }
 
 Control interruptible(int threads) {

@@ -24,12 +24,14 @@ namespace nb = nanobind;
 /// Any type and layout, never copied.
 using InputArray = nb::ndarray<nb::ro, nb::device::cpu>;
 using OutputArray = nb::ndarray<nb::numpy, double>;
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 /// The view must not outlive the array.
 Numbers to_numbers(const std::optional<InputArray>& array);
 /// A matrix; or the starts, indices and values of compressed sparse rows with `columns` columns.
 Predictors to_predictors(const std::vector<InputArray>& parts, std::size_t columns);
-OutputArray to_array(std::vector<double> values);
+/// A vector, unless a shape is given.
+OutputArray to_array(std::vector<double> values, std::vector<std::size_t> shape = {});
 
 /// Lets Ctrl-C stop a call that has released the interpreter's lock.
 Control interruptible(int threads);
@@ -40,5 +42,7 @@ std::unique_ptr<Opener> to_opener(nb::handle opener);
 ColumnStore to_store(nb::handle store);
 
 void bind_glm(nb::module_& module);
+void bind_distribution(nb::module_& module);
+void bind_estimate(nb::module_& module);
 
 }  // namespace expfam::python

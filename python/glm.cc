@@ -8,7 +8,6 @@ namespace expfam::python {
 namespace {
 
 using OptionalArray = std::optional<InputArray>;
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 void bind_fit(nb::module_& module) {
   nb::class_<Fit>(module, "Fit")

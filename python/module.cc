@@ -30,4 +30,6 @@ NB_MODULE(_core, module) {         // NOLINT(performance-unnecessary-value-param
   });
   module.def("align", &align);
   bind_glm(module);
+  bind_distribution(module);
+  bind_estimate(module);
 }

@@ -2,6 +2,9 @@
 
 #include "expfam/control.h"
 #include "expfam/data.h"
+#include "expfam/distribution.h"
+#include "expfam/divergence.h"
 #include "expfam/error.h"
-#include "expfam/family.h"
+#include "expfam/estimate.h"
 #include "expfam/glm.h"
+#include "expfam/scalar_family.h"

@@ -1,17 +1,45 @@
 """Exponential-family statistics: right answers, or the reason why there is none."""
 
 from ._core import InputError, NoAnswerError, __version__
+from ._distributions import CLASSES as _CLASSES
+from ._distributions import Distribution, dist
+from ._divergences import Divergences, cross_entropy, divergence, hellinger, kl, renyi, tv
+from ._estimate import Estimate, Estimates, Simulation, estimate, simulate
 from ._glm import Fit, fit, fit_arrays, load
 from ._results import ExpfamWarning, Table
 
 __all__ = [
+    "Distribution",
+    "Divergences",
+    "Estimate",
+    "Estimates",
     "ExpfamWarning",
     "Fit",
     "InputError",
     "NoAnswerError",
+    "Simulation",
     "Table",
     "__version__",
+    "cross_entropy",
+    "dist",
+    "divergence",
+    "estimate",
     "fit",
     "fit_arrays",
+    "hellinger",
+    "kl",
     "load",
+    "renyi",
+    "simulate",
+    "tv",
 ]
+
+globals().update({family.__name__: family for family in _CLASSES.values()})
+__all__ += [family.__name__ for family in _CLASSES.values()]
+
+
+def __getattr__(name: str) -> type[Distribution]:
+    """A family's class, also where its capitals are a matter of taste, as in `Lognormal`."""
+    if name[:1].isupper() and name.lower() in _CLASSES:
+        return _CLASSES[name.lower()]
+    raise AttributeError(f"module 'expfam' has no attribute {name!r}")

@@ -57,3 +57,25 @@ def matrix(values: Any) -> tuple[list[NDArray[Any]], int]:
     if array.ndim != 2:
         raise InputError(f"X must be a matrix, not of the shape {array.shape}")
     return [array], array.shape[1]
+
+
+def as_doubles(values: Any, name: str) -> NDArray[np.float64]:
+    """Adjacent doubles, with NaN for missing. A [mean, matrix] pair becomes one taller matrix."""
+    try:
+        try:
+            array = np.asanyarray(values)
+        except ValueError:
+            parts = [as_doubles(part, name) for part in values]
+            paired = len(parts) == 2 and parts[0].ndim + 1 == parts[1].ndim
+            return (
+                np.concatenate([parts[0][..., None, :], parts[1]], -2)
+                if paired
+                else np.stack(parts)
+            )
+        if array.dtype.kind not in "biufO" or values is None:
+            raise TypeError(f"it holds {array.dtype}")
+        if array.dtype.kind == "O" and hasattr(values, "fillna"):
+            array = values.to_numpy(dtype=float, na_value=np.nan)
+        return np.require(np.ma.filled(array.astype(float, copy=False), np.nan), requirements="CAE")
+    except (TypeError, ValueError, IndexError, OverflowError) as error:
+        raise InputError(f"{name} must be a number or a regular array of them: {error}") from None

@@ -1,5 +1,7 @@
 """What results of every kind share: tables and warnings."""
 
+import json
+import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -25,6 +27,32 @@ def issue(found: Sequence[_core.Warning]) -> None:
     """Raises the core's warnings, as from the caller of the public function that calls this."""
     for warning in found:
         warnings.warn(ExpfamWarning(warning.message, warning.code), stacklevel=3)
+
+
+def number(described: float | str | None) -> float:
+    """A number of a JSON description, where "inf" is infinite and None is undefined."""
+    return math.nan if described is None else float(described)
+
+
+class Described:
+    """A result that the core has described as JSON and as text."""
+
+    def __init__(self, description: str, text: str) -> None:
+        self._description = description
+        self._text = text
+        found = self.to_dict()["warnings"]
+        self.warnings = [ExpfamWarning(one["message"], one["code"]) for one in found]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with --json."""
+        return dict(json.loads(self._description))
+
+    def warn(self) -> None:
+        for warning in self.warnings:
+            warnings.warn(warning, stacklevel=3)
+
+    def __repr__(self) -> str:
+        return self._text.rstrip("\n")
 
 
 class Table:

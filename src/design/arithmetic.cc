@@ -106,10 +106,10 @@ Value as_numeric(Call& call) {
 }
 
 Value sequence(Call& call) {
-  constexpr std::size_t kLargest = 100'000;
+  constexpr std::size_t kLongest = 100'000;
   call.bind_all();
-  const std::size_t first = call.whole(0, 0, kLargest);
-  std::vector<double> values(call.whole(1, first, kLargest) - first + 1);
+  const std::size_t first = call.whole(0, 0, kLongest);
+  std::vector<double> values(call.whole(1, first, kLongest) - first + 1);
   std::iota(values.begin(), values.end(), first);
   return {{.values = std::move(values)}, {}, true};
 }

@@ -98,8 +98,8 @@ class Call {
   std::vector<const Node*> bound_;
 };
 
-using Function = Value (*)(Call&);
-using Functions = std::map<std::string, Function>;
+using Builtin = Value (*)(Call&);
+using Functions = std::map<std::string, Builtin>;
 
 /// The three groups of functions, each defined in the file of its name.
 Functions arithmetic_functions();

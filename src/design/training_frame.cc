@@ -1,28 +1,17 @@
 // The rows and the encoding of a fit.
 
 #include <algorithm>
-#include <cmath>
 #include <map>
-#include <optional>
+#include <memory>
 
 #include "base/text.h"
 #include "design/frame.h"
-#include "design/requests.h"
+#include "design/row_filter.h"
 #include "table/column.h"
 #include "table/spelling.h"
 
 namespace expfam {
 namespace {
-
-std::vector<std::string> occurring_levels(const Evaluated& factor) {
-  if (factor.value.kind == ColumnKind::kBoolean) return factor.value.levels;
-  std::vector<std::string> levels;
-  for (std::size_t code = 0; code < factor.present.size(); ++code) {
-    if (factor.present[code] != 0) levels.push_back(factor.value.levels[code]);
-  }
-  if (!factor.value.ordered) std::ranges::sort(levels);
-  return levels;
-}
 
 class Trainer {
  public:
@@ -31,25 +20,20 @@ class Trainer {
       : options_(options), sheet_(read(data, std::move(formula), control), true, control) {}
 
   TrainingFrame run() {
-    if (sheet_.rows().size() == 0) refuse("the data has no rows");
-    if (where_) apply_where(*where_);
-    drop_weightless();
+    filter_->drop_unwanted(sheet_);
+    filter_->drop_weightless(sheet_, without_trials());
     const Formula& formula = frame_.encoding.formula;
     Scope& scope = sheet_.scope();
     scope.warnings.insert(scope.warnings.end(), formula.warnings.begin(), formula.warnings.end());
-    if (!options_.frequency.empty()) scope.frequency = weight_column(frequency_);
+    scope.frequency = filter_->frequency(sheet_);
 
     std::vector<Evaluated> values = evaluate_predictors(formula, sheet_);
     frame_.encoding.constants = scope.constants;
     const std::size_t response = values.size();
     values.push_back({&formula.response, evaluate(formula.response.node, formula.syntax, scope)});
-    for (const Variable* weight : {&weights_, &frequency_}) {
-      if (!weight->label.empty()) {
-        values.push_back({weight, Value::matrix({weight_column(*weight)})});
-      }
-    }
     note_inputs();
-    drop_incomplete(values);
+    filter_->drop_incomplete(sheet_, values);
+    frame_.dropped = filter_->dropped();
 
     for (std::size_t k = 0; k < formula.variables.size(); ++k) {
       frame_.encoding.shapes.push_back(shape_of(values[k]));
@@ -79,61 +63,22 @@ class Trainer {
     for (const Variable& variable : formula.variables) requests.add(variable.node, formula.syntax);
     for (const Variable& offset : formula.offsets) requests.add(offset.node, formula.syntax);
     for (const Variable& removed : formula.removed) requests.check(removed.node, formula.syntax);
-    for (const Variable* weight : {&weights_, &frequency_}) {
-      if (!weight->label.empty()) requests.add(weight->label, Reading::kAutomatic);
-    }
-    if (!options_.where.empty()) {
-      where_.emplace(options_.where);
-      requests.settle();  // a filter converts what it needs
-      requests.add(where_->root(), *where_);
-    }
+    filter_ = std::make_unique<RowFilter>(options_, requests);
     return requests.read(data, control);
   }
 
-  void apply_where(const Syntax& where) {
-    const Value keep = evaluate(where.root(), where, sheet_.scope());
-    if (keep.kind != ColumnKind::kBoolean) {
-      where.fail(where.root(), "a filter must be true or false for each row, such as x > 0");
-    }
-    std::vector<char> flags(sheet_.rows().size());
-    sheet_.flag_missing({where.root(), where.source()}, keep, flags);
-    frame_.dropped += std::ranges::count(flags, 1);
-    for_each_value<std::int32_t>(keep.values, [&](auto row, auto code) { flags[row] = code != 1; });
-    sheet_.drop_rows(flags);
-    sheet_.scope().constants.clear();
-    if (sheet_.rows().size() == 0) {
-      const std::vector<Warning>& hints = sheet_.scope().warnings;
-      refuse("no row satisfies {}{}", quote(where.source()),
-             hints.empty() ? "" : ": " + hints[0].message);
-    }
-  }
-
-  Numbers weight_column(const Variable& weight) {
-    return as_numbers({sheet_.scope().columns.at(weight.label)}, weight, "weights or frequencies");
-  }
-
-  void drop_weightless() {
+  /// Empty unless the response is a pair of counts.
+  std::vector<char> without_trials() {
     const Formula& formula = frame_.encoding.formula;
-    const bool counted = formula.response.node.is_call("cbind");
-    if (options_.weights.empty() && options_.frequency.empty() && !counted) return;
-    std::vector<char> flags(sheet_.rows().size(), counted ? 1 : 0);
-    if (counted) {
-      const Value counts = evaluate(formula.response.node, formula.syntax, sheet_.scope());
-      for (std::size_t k = 0; k < counts.width(); ++k) {
-        for_each_value<double>(counts.column(k), [&](std::size_t row, double count) {
-          if (count != 0) flags[row] = 0;
-        });
-      }
-    }
-    for (const Variable* weight : {&weights_, &frequency_}) {
-      if (weight->label.empty()) continue;
-      for_each_value<double>(weight_column(*weight), [&](std::size_t row, double value) {
-        check_weight(value, weight == &frequency_, weight->label, sheet_.rows().source(row));
-        if (value == 0) flags[row] = 1;
+    if (!formula.response.node.is_call("cbind")) return {};
+    std::vector<char> flags(sheet_.rows().size(), 1);
+    const Value counts = evaluate(formula.response.node, formula.syntax, sheet_.scope());
+    for (std::size_t k = 0; k < counts.width(); ++k) {
+      for_each_value<double>(counts.column(k), [&](std::size_t row, double count) {
+        if (count != 0) flags[row] = 0;
       });
     }
-    sheet_.drop_rows(flags);
-    if (sheet_.rows().size() == 0) refuse("every row has zero weight, zero frequency or no trials");
+    return flags;
   }
 
   void note_inputs() {
@@ -147,18 +92,6 @@ class Trainer {
           }
         });
       }
-    }
-  }
-
-  void drop_incomplete(std::span<Evaluated> values) {
-    const std::size_t before = sheet_.rows().size();
-    sheet_.complete(values);
-    frame_.dropped += before - sheet_.rows().size();
-    if (sheet_.rows().size() == 0) {
-      refuse("no row is left: each has a missing value ({})", to_text(sheet_.missing()));
-    }
-    if (frame_.dropped > 0) {
-      sheet_.scope().warnings.push_back(rows_dropped(frame_.dropped, sheet_.missing()));
     }
   }
 
@@ -222,29 +155,12 @@ class Trainer {
   }
 
   const FrameOptions& options_;
-  Variable weights_{{.text = options_.weights}, options_.weights};
-  Variable frequency_{{.text = options_.frequency}, options_.frequency};
   TrainingFrame frame_;
-  std::optional<Syntax> where_;
+  std::unique_ptr<RowFilter> filter_;
   Sheet sheet_;
 };
 
 }  // namespace
-
-void check_weight(double weight, bool is_frequency, std::string_view name, std::size_t row) {
-  if (weight < 0) {
-    refuse("{} is {} in row {}, but a weight cannot be negative", quote(name), weight, row + 1);
-  }
-  if (is_frequency && weight > std::floor(weight)) {
-    refuse("{} is {} in row {}, but a frequency is a whole number; perhaps these are weights",
-           quote(name), weight, row + 1);
-  }
-}
-
-Warning rows_dropped(std::size_t rows, const MissingCounts& counts) {
-  return {"rows_dropped",
-          compose("dropped {} with missing values: {}", count_of(rows, "row"), to_text(counts))};
-}
 
 TrainingFrame training_frame(const Data& data, std::string formula, const FrameOptions& options,
                              const Control& control) {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "expfam/family.h"
+#include "expfam/deviance.h"
 
 namespace expfam {
 

@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "families/links.cc"
 #include <hwy/foreach_target.h>
 
-#include "simd/math-inl.h"
+#include "simd/normal-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {

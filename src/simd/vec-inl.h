@@ -8,6 +8,7 @@
 #define EXPFAM_SIMD_VEC_INL_H
 #endif
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -67,6 +68,13 @@ HWY_INLINE Mask operator&(Mask a, Mask b) {
 }
 HWY_INLINE Mask operator|(Mask a, Mask b) { return {hn::Or(a.low, b.low), hn::Or(a.high, b.high)}; }
 
+HWY_INLINE Mask operator!(Mask a) { return {hn::Not(a.low), hn::Not(a.high)}; }
+HWY_INLINE Mask operator^(Mask a, Mask b) {
+  return {hn::Xor(a.low, b.low), hn::Xor(a.high, b.high)};
+}
+HWY_INLINE Mask everywhere(bool value) { return Vec(value ? 1.0 : 0.0) > 0.0; }
+HWY_INLINE Mask is_nan(Vec x) { return {hn::IsNaN(x.low), hn::IsNaN(x.high)}; }
+
 HWY_INLINE bool all(Mask mask) { return hn::AllTrue(Tag(), hn::And(mask.low, mask.high)); }
 HWY_INLINE bool any(Mask mask) { return !hn::AllFalse(Tag(), hn::Or(mask.low, mask.high)); }
 HWY_INLINE Vec select(Mask mask, Vec yes, Vec no) {
@@ -84,12 +92,14 @@ HWY_INLINE Vec mul_add(Vec a, Vec b, Vec c) {
 HWY_INLINE Vec abs(Vec x) { return {hn::Abs(x.low), hn::Abs(x.high)}; }
 HWY_INLINE Vec sqrt(Vec x) { return {hn::Sqrt(x.low), hn::Sqrt(x.high)}; }
 HWY_INLINE Vec round(Vec x) { return {hn::Round(x.low), hn::Round(x.high)}; }
+HWY_INLINE Vec floor(Vec x) { return {hn::Floor(x.low), hn::Floor(x.high)}; }
 HWY_INLINE Vec square(Vec x) { return x * x; }
 /// With a NaN, the result of `min`, `max` and `clamp` differs between instruction sets.
 HWY_INLINE Vec min(Vec a, Vec b) { return {hn::Min(a.low, b.low), hn::Min(a.high, b.high)}; }
 HWY_INLINE Vec max(Vec a, Vec b) { return {hn::Max(a.low, b.low), hn::Max(a.high, b.high)}; }
 HWY_INLINE Vec clamp(Vec x, Vec low, Vec high) { return min(max(x, low), high); }
 
+HWY_INLINE double first_lane(Vec x) { return hn::GetLane(x.low); }
 HWY_INLINE double lane_sum(Vec x) { return hn::ReduceSum(Tag(), hn::Add(x.low, x.high)); }
 HWY_INLINE double lane_min(Vec x) { return hn::ReduceMin(Tag(), hn::Min(x.low, x.high)); }
 HWY_INLINE double lane_max(Vec x) { return hn::ReduceMax(Tag(), hn::Max(x.low, x.high)); }
@@ -121,6 +131,11 @@ struct Lanes {
     return {hn::LoadU(Tag(), from),
             hn::LoadN(Tag(), from + kRegisterLanes, count - kRegisterLanes)};
   }
+  /// Past the end, lanes repeat the first, so that they take no other branch of a formula.
+  HWY_INLINE Vec repeating(const double* array) const {
+    if (HWY_LIKELY(count == kLanes)) return (*this)(array);
+    return count == 1 ? array[index] : partial(array + index, count);
+  }
   HWY_INLINE void put(double* array, Vec x) const {
     if (count == kLanes) {
       hn::StoreU(x.low, Tag(), array + index);
@@ -132,13 +147,41 @@ struct Lanes {
       hn::StoreN(x.high, Tag(), array + index + kRegisterLanes, count - kRegisterLanes);
     }
   }
+
+ private:
+  HWY_NOINLINE static Vec partial(const double* from, std::size_t size) {
+    std::array<double, kLanes> padded;
+    for (std::size_t i = 0; i < kLanes; ++i) padded[i] = from[i < size ? i : 0];
+    return Lanes{0, kLanes}(padded.data());
+  }
 };
+
+/// A function of doubles, lane by lane. Equal neighbours share one call.
+template <class Function>
+Vec each_lane(Vec x, const Function& function) {
+  std::array<double, kLanes> in;
+  std::array<double, kLanes> out;
+  const Lanes at{0, kLanes};
+  at.put(in.data(), x);
+  for (std::size_t i = 0; i < kLanes; ++i) {
+    out[i] = i > 0 && in[i] == in[i - 1] ? out[i - 1] : function(in[i]);
+  }
+  return at(out.data());
+}
 
 template <class Body>
 HWY_INLINE HWY_FLATTEN void for_lanes(std::size_t size, const Body& body) {
   std::size_t index = 0;
   for (; index + kLanes <= size; index += kLanes) body(Lanes{index, kLanes});
   if (index < size) body(Lanes{index, size - index});
+}
+
+/// As `for_lanes`, with one copy of a body that is too long to gain from two.
+template <class Body>
+HWY_INLINE void for_long_lanes(std::size_t size, const Body& body) {
+  for (std::size_t index = 0; index < size; index += kLanes) {
+    body(Lanes{index, std::min(kLanes, size - index)});
+  }
 }
 
 /// Sets each vector of `out` to `formula(lanes)`.

@@ -34,7 +34,7 @@ Table claims(std::size_t rows) {
 template <class Test>
 void for_every_regression(const Test& test) {
   constexpr std::array kResponses{"amount", "count", "binary"};
-  for (const Family* family : families()) {
+  for (const DevianceForm* family : deviance_forms()) {
     for (const std::string& link : family->facts().links) {
       SCOPED_TRACE(family->facts().name + " " + link);
       test(compose("{} ~ x * small + ns(z, 3) + large",
@@ -150,7 +150,7 @@ TEST(Pass, TakesSeveralPredictorsAndAncillaryParameters) {
   const Toy toy;
   const Control control;
   PassSums sums;
-  memory_rows(design, observations, *families()[0], toy, control)
+  memory_rows(design, observations, *deviance_forms()[0], toy, control)
       ->sum({.parameters = {0, 1, 1, 0, 0.5}, .information = Information::kExpected}, sums);
   // By hand, with a = (1, 3), b = (1, 1) and c = 0.5.
   EXPECT_THAT(sums.score, ElementsAre(24, 63, 13, 37, -6));

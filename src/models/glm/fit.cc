@@ -14,7 +14,7 @@
 namespace expfam {
 namespace {
 
-using Support = FamilyFacts::Support;
+using Support = DevianceFacts::Support;
 
 Regression regression_of(const FitOptions& options) {
   if (options.method != "mle") {
@@ -103,7 +103,7 @@ Observations observations_of(const TrainingFrame& frame, const Regression& regre
 
 void check_support(const Regression& regression, const Observations& observations, Interval range,
                    const KeptRows& rows, std::string_view label) {
-  const FamilyFacts& facts = regression.family->facts();
+  const DevianceFacts& facts = regression.family->facts();
   const bool closed = facts.support != Support::kContinuous;
   const auto inside = [&](double y) {
     return closed ? y >= facts.means.lower && y <= facts.means.upper

@@ -110,7 +110,7 @@ HWY_FLATTEN void add_barrier(const Regression& regression, double edge, const Li
 
 void evaluate_glm(const Regression& regression, const LikelihoodTile& tile, RowTotals& totals) {
   Parts parts;
-  const Family::Means means{parts.mean.data(), parts.complement.data()};
+  const DevianceForm::Means means{parts.mean.data(), parts.complement.data()};
   regression.link->invert(
       {tile.predictors[0], tile.count},
       {parts.mean.data(), parts.complement.data(), parts.slope.data(), parts.shortfall.data()});

@@ -20,7 +20,6 @@ namespace expfam {
 namespace {
 
 using Stop = NewtonSummary::Stop;
-using Vector = std::vector<double>;
 
 /// See `GlmObjective::suspicion`. A sound fit that meets it has a standard error of about 1 in the
 /// linear predictor, and costs only a closer look.

@@ -26,7 +26,7 @@ constexpr std::size_t kSampleRun = 64;
 
 struct Context {
   const Observations& observations;
-  const Family& family;
+  const DevianceForm& family;
   const Likelihood& likelihood;
   const Control& control;
 };
@@ -225,7 +225,7 @@ class MemoryRows final : public RowSource {
 }  // namespace
 
 std::unique_ptr<RowSource> memory_rows(const DesignMatrix& design, const Observations& observations,
-                                       const Family& family, const Likelihood& likelihood,
+                                       const DevianceForm& family, const Likelihood& likelihood,
                                        const Control& control) {
   return std::make_unique<MemoryRows>(design, Context{observations, family, likelihood, control},
                                       1);

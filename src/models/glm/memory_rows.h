@@ -10,7 +10,7 @@ namespace expfam {
 
 /// Rows held in memory. All the arguments must outlive the source.
 std::unique_ptr<RowSource> memory_rows(const DesignMatrix& design, const Observations& observations,
-                                       const Family& family, const Likelihood& likelihood,
+                                       const DevianceForm& family, const Likelihood& likelihood,
                                        const Control& control);
 
 }  // namespace expfam

@@ -120,7 +120,7 @@ RootForm GlmObjective::covariance() {
 std::optional<std::size_t> GlmObjective::lost_in_rounding(const RootForm& covariance) const {
   // In other families a row far out has a tiny residual as well as a tiny weight.
   if (regression_.quadratic() ||
-      regression_.family->facts().support != FamilyFacts::Support::kContinuous) {
+      regression_.family->facts().support != DevianceFacts::Support::kContinuous) {
     return {};
   }
   const double noise = kEpsilon * std::sqrt(sums_.totals.pearson);

@@ -16,17 +16,17 @@ HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
 namespace {
 
-constexpr Block filled(double value) {
-  Block block{};
+constexpr RowBlock filled(double value) {
+  RowBlock block{};
   block.fill(value);
   return block;
 }
 
-constexpr Block kOnes = filled(1);
+constexpr RowBlock kOnes = filled(1);
 
 /// The product of those of `columns` that are not empty.
 const double* product_of(std::initializer_list<const Numbers*> columns, std::size_t first,
-                         std::size_t count, Block& scratch) {
+                         std::size_t count, RowBlock& scratch) {
   const double* result = kOnes.data();
   for (const Numbers* column : columns) {
     if (column->empty()) continue;
@@ -34,7 +34,7 @@ const double* product_of(std::initializer_list<const Numbers*> columns, std::siz
       result = column->view(first, count, scratch.data());
       continue;
     }
-    Block other;
+    RowBlock other;
     const double* factor = column->view(first, count, other.data());
     fill({scratch.data(), count}, [=](Lanes at) HWY_ATTR { return at(result) * at(factor); });
     result = scratch.data();
@@ -43,7 +43,7 @@ const double* product_of(std::initializer_list<const Numbers*> columns, std::siz
 }
 
 const double* weights_of(const Observations& rows, std::size_t first, std::size_t count,
-                         Block& scratch) {
+                         RowBlock& scratch) {
   return product_of({&rows.weights, &rows.frequency, &rows.trials}, first, count, scratch);
 }
 
@@ -54,8 +54,8 @@ struct Split {
   const double* multiplicity;
 };
 
-Split split_weights(const Observations& rows, const FamilyFacts& facts, std::size_t first,
-                    std::size_t count, std::array<Block, 2>& scratch) {
+Split split_weights(const Observations& rows, const DevianceFacts& facts, std::size_t first,
+                    std::size_t count, std::array<RowBlock, 2>& scratch) {
   if (rows.trials.empty() && facts.weight_is_precision) {
     return {product_of({&rows.weights}, first, count, scratch[0]),
             product_of({&rows.frequency}, first, count, scratch[1])};
@@ -66,15 +66,15 @@ Split split_weights(const Observations& rows, const FamilyFacts& facts, std::siz
 
 Mask is_fractional(Vec count, double tolerance) { return abs(count - round(count)) > tolerance; }
 
-HWY_FLATTEN void add_response(const Observations& rows, const FamilyFacts& facts, std::size_t first,
-                              std::size_t count, ResponseSums& sums) {
-  std::array<Block, 2> split_scratch;
-  std::array<Block, 3> scratch;
+HWY_FLATTEN void add_response(const Observations& rows, const DevianceFacts& facts,
+                              std::size_t first, std::size_t count, ResponseSums& sums) {
+  std::array<RowBlock, 2> split_scratch;
+  std::array<RowBlock, 3> scratch;
   const Split split = split_weights(rows, facts, first, count, split_scratch);
   const double* response = rows.response.view(first, count, scratch[0].data());
   const double* frequency = product_of({&rows.frequency}, first, count, scratch[1]);
   const double* offset = product_of({&rows.offset}, first, count, scratch[2]);
-  const bool proportions = facts.support == FamilyFacts::Support::kProportions;
+  const bool proportions = facts.support == DevianceFacts::Support::kProportions;
   std::array totals = zeros<6>();
   Vec lowest = sums.range.lower;
   Vec highest = sums.range.upper;
@@ -107,18 +107,19 @@ HWY_FLATTEN void add_response(const Observations& rows, const FamilyFacts& facts
   sums.weighted_size += lane_sum(totals[4]);
   sums.weighted_offset += rows.offset.empty() ? 0 : lane_sum(totals[5]);
   sums.range = {lane_min(lowest), lane_max(highest)};
-  sums.fractional |= facts.support != FamilyFacts::Support::kContinuous && lane_sum(fractions) > 0;
+  sums.fractional |=
+      facts.support != DevianceFacts::Support::kContinuous && lane_sum(fractions) > 0;
 }
 
-HWY_FLATTEN void add_density(const Observations& rows, const Family& family,
+HWY_FLATTEN void add_density(const Observations& rows, const DevianceForm& family,
                              const DensityRequest& request, std::size_t first, std::size_t count,
                              DensitySums& sums) {
-  std::array<Block, 2> split_scratch;
-  Block scratch;
-  Block input;
-  Block complement;
-  Block saturated;
-  Block deviance;
+  std::array<RowBlock, 2> split_scratch;
+  RowBlock scratch;
+  RowBlock input;
+  RowBlock complement;
+  RowBlock saturated;
+  RowBlock deviance;
   const Split split = split_weights(rows, family.facts(), first, count, split_scratch);
   const double* response = rows.response.view(first, count, scratch.data());
   fill({input.data(), count},
@@ -149,11 +150,11 @@ HWY_EXPORT(add_response);
 HWY_EXPORT(add_density);
 
 const double* total_weights(const Observations& rows, std::size_t first, std::size_t count,
-                            Block& scratch) {
+                            RowBlock& scratch) {
   return HWY_DYNAMIC_DISPATCH(weights_of)(rows, first, count, scratch);
 }
 
-ResponseSums sum_response(const Observations& rows, const FamilyFacts& facts,
+ResponseSums sum_response(const Observations& rows, const DevianceFacts& facts,
                           const Control& control) {
   std::vector<ResponseSums> chunks(divide_up(rows.response.size(), kChunkRows));
   for_each_block(control, rows.response.size(), [&](std::size_t first, std::size_t count) {
@@ -174,7 +175,7 @@ ResponseSums sum_response(const Observations& rows, const FamilyFacts& facts,
   return sums;
 }
 
-DensitySums sum_density(const Observations& rows, const Family& family,
+DensitySums sum_density(const Observations& rows, const DevianceForm& family,
                         const DensityRequest& request, const Control& control) {
   std::vector<DensitySums> chunks(divide_up(rows.response.size(), kChunkRows));
   for_each_block(control, rows.response.size(), [&](std::size_t first, std::size_t count) {

@@ -20,16 +20,16 @@ struct Observations {
   Numbers offset;
 };
 
-using Block = std::array<double, kBlockRows>;
+using RowBlock = std::array<double, kBlockRows>;
 
 /// Prior weights times frequencies times trials, for at most a block of rows.
 const double* total_weights(const Observations& rows, std::size_t first, std::size_t count,
-                            Block& scratch);
+                            RowBlock& scratch);
 
-ResponseSums sum_response(const Observations& rows, const FamilyFacts& facts,
+ResponseSums sum_response(const Observations& rows, const DevianceFacts& facts,
                           const Control& control);
 
-DensitySums sum_density(const Observations& rows, const Family& family,
+DensitySums sum_density(const Observations& rows, const DevianceForm& family,
                         const DensityRequest& request, const Control& control);
 
 }  // namespace expfam

@@ -69,8 +69,8 @@ class PassWorker {
   std::vector<double*> predictors_;
   std::vector<double*> scores_;
   std::vector<double*> curvatures_;
-  Block response_;
-  Block weights_;
+  RowBlock response_;
+  RowBlock weights_;
 };
 
 }  // namespace expfam

@@ -16,8 +16,6 @@ constexpr double kDependence = 1e-14;
 /// Each round gains six digits on at least one column.
 constexpr int kMostRounds = 40;
 
-using Vector = std::vector<double>;
-
 class RankFinder {
  public:
   RankFinder(RowSource& rows, const SetAside& set_aside, std::vector<char> omitted,

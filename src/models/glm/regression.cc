@@ -29,10 +29,18 @@ LinkRange::LinkRange(const Link& chosen, Interval family_means)
   if (at_lower != at_upper) etas = {std::min(at_lower, at_upper), std::max(at_lower, at_upper)};
 }
 
+std::vector<const DevianceForm*> deviance_forms() {
+  std::vector<const DevianceForm*> forms;
+  for (const Family* family : families()) {
+    if (family->deviance_form() != nullptr) forms.push_back(family->deviance_form());
+  }
+  return forms;
+}
+
 std::vector<std::string> regression_names() {
   std::vector<std::string> names;
-  for (const Family* family : families()) names.push_back(family->facts().name);
-  for (const Family* family : families()) {
+  for (const DevianceForm* family : deviance_forms()) names.push_back(family->facts().name);
+  for (const DevianceForm* family : deviance_forms()) {
     if (!family->facts().has_dispersion) {
       names.push_back(std::string(kQuasi) + family->facts().name);
     }
@@ -47,11 +55,16 @@ const Link& find_link(const std::string& name) {
   refuse("there is no link {}", quote(name));
 }
 
-Regression choose_regression(const std::string& family, const Family* own,
+Regression choose_regression(const std::string& family, const Family* own_family,
                              const std::string& link) {
+  const DevianceForm* own = own_family != nullptr ? own_family->deviance_form() : nullptr;
+  if (own_family != nullptr && own == nullptr) {
+    refuse("the family {} states no unit deviance, which regression needs",
+           quote(own_family->name()));
+  }
   const std::string name = own != nullptr ? own->facts().name : usual_name(family);
   const bool quasi = own == nullptr && name.starts_with(kQuasi);
-  for (const Family* known : families()) {
+  for (const DevianceForm* known : deviance_forms()) {
     const bool named =
         known->facts().name == std::string_view(name).substr(quasi ? kQuasi.size() : 0);
     if (own == nullptr && named && !(quasi && known->facts().has_dispersion)) own = known;

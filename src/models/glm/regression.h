@@ -30,7 +30,7 @@ struct LinkRange {
 /// A family with a link.
 struct Regression : LinkRange {
   std::string name;
-  const Family* family;
+  const DevianceForm* family;
   /// Only the family's mean and variance are assumed, so there is no likelihood.
   bool quasi;
 
@@ -43,6 +43,9 @@ struct Regression : LinkRange {
   /// Whether the deviance is a quadratic in the coefficients.
   [[nodiscard]] bool quadratic() const { return canonical() && link->facts().name == "identity"; }
 };
+
+/// Those of the built-in families that have one.
+std::vector<const DevianceForm*> deviance_forms();
 
 /// The names that `choose_regression` takes.
 std::vector<std::string> regression_names();

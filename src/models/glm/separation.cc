@@ -13,8 +13,6 @@
 namespace expfam {
 namespace {
 
-using Vector = std::vector<double>;
-
 /// The separated rows met so far. Each pass adds those that a trial direction serves worst.
 class WorkingSet {
  public:

@@ -7,12 +7,13 @@
 #include <rapidcheck.h>
 
 #include "families/link.h"
+#include "models/glm/regression.h"
 #include "support.h"
 
 namespace expfam {
 namespace {
 
-using Support = FamilyFacts::Support;
+using Support = DevianceFacts::Support;
 
 double uniform(double low, double high) {
   return low + ((high - low) * *rc::gen::resize(100, rc::gen::inRange(0, 1'000'000)) / 1e6);
@@ -35,16 +36,19 @@ double slope_of(const Function& function, double at) {
 
 /// One point at a time.
 struct Scalar {
-  const Family& family;
+  const DevianceForm& family;
 
-  [[nodiscard]] double of_mean(void (Family::*function)(Family::Means, std::span<double>) const,
+  [[nodiscard]] double of_mean(void (DevianceForm::*function)(DevianceForm::Means,
+                                                              std::span<double>) const,
                                double mean) const {
     const double complement = 1 - mean;
     double out = 0;
     (family.*function)({&mean, &complement}, {&out, 1});
     return out;
   }
-  [[nodiscard]] double variance(double mean) const { return of_mean(&Family::variance, mean); }
+  [[nodiscard]] double variance(double mean) const {
+    return of_mean(&DevianceForm::variance, mean);
+  }
   [[nodiscard]] double deviance(double y, double mean) const {
     const double complement = 1 - mean;
     double out = 0;
@@ -61,13 +65,13 @@ struct Scalar {
 template <class Law>
 void for_every_family(const Law& law) {
   on_every_target([&] {
-    for (const Family* family : families()) {
+    for (const DevianceForm* family : deviance_forms()) {
       EXPECT_TRUE(rc::check([&] { law(Scalar{*family}); })) << family->facts().name;
     }
   });
 }
 
-TEST(Family, DevianceIsZeroAtTheMeanAndFallsByResidualOverVariance) {
+TEST(DevianceForm, DevianceIsZeroAtTheMeanAndFallsByResidualOverVariance) {
   for_every_family([](const Scalar& f) {
     const double y = any_mean(f.family.facts().means);
     const double mean = any_mean(f.family.facts().means);
@@ -75,11 +79,11 @@ TEST(Family, DevianceIsZeroAtTheMeanAndFallsByResidualOverVariance) {
     RC_ASSERT(near(slope_of([&](double m) { return f.deviance(y, m); }, mean),
                    -2 * (y - mean) / f.variance(mean), 1e-7));
     RC_ASSERT(near(slope_of([&](double m) { return f.variance(m); }, mean),
-                   f.of_mean(&Family::variance_slope, mean), 1e-7));
+                   f.of_mean(&DevianceForm::variance_slope, mean), 1e-7));
   });
 }
 
-TEST(Family, DevianceKeepsItsDigitsNearTheMean) {
+TEST(DevianceForm, DevianceKeepsItsDigitsNearTheMean) {
   for_every_family([](const Scalar& f) {
     const double mean = std::round(any_mean(f.family.facts().means) * 1024) / 1024;
     constexpr double kResidual = 0x1p-40;
@@ -88,9 +92,9 @@ TEST(Family, DevianceKeepsItsDigitsNearTheMean) {
   });
 }
 
-TEST(Family, DensityHasMassOneAndTheStatedMeanAndVariance) {
+TEST(DevianceForm, DensityHasMassOneAndTheStatedMeanAndVariance) {
   for_every_family([](const Scalar& f) {
-    const FamilyFacts& facts = f.family.facts();
+    const DevianceFacts& facts = f.family.facts();
     const double mean = any_mean(facts.means);
     const double precision = facts.support == Support::kCounts ? 1 : std::round(uniform(5, 30));
     std::array<double, 3> moments{};

@@ -1,0 +1,49 @@
+#include <nlohmann/json.hpp>
+
+#include "command.h"
+#include "report/distributions.h"
+
+namespace expfam::cli {
+namespace {
+
+constexpr const char* kExamples =
+    "  expfam estimate claims.csv amount\n"
+    "  expfam estimate families.csv boys --family 'binomial(n=12)' --frequency count\n"
+    "  expfam estimate trees.csv girth height --family mvnormal";
+
+class EstimateCommand final : public Command {
+ public:
+  Usage usage() override {
+    return {"estimate", "Fit distributions to columns by maximum likelihood", kExamples,
+            with_common({
+                data_argument(),
+                {"COLUMN", "", &columns_, "One; or several, for the coordinates of a point"},
+                {"--family", "F", &options_.family,
+                 "A family, with any parameters to hold, such as 'gamma(shape=2)'. By default all "
+                 "whose support fits are ranked; whole "
+                 "numbers count as discrete unless F is 'continuous'"},
+                {"--frequency", "COL", &options_.frequency, "How many times each row counts"},
+                {"--where", "EXPR", &options_.where,
+                 "Use only the rows that satisfy this, such as 'age >= 18'"},
+                na_option(),
+            })};
+  }
+
+  void run(const Opener& opener) override {
+    options_.control = control();
+    const Estimates result = estimate(*open(opener), columns_, options_);
+    const Json description = describe(result);
+    print(json() ? to_text(description) + "\n" : estimates_text(description));
+    print_warnings(result.warnings);
+  }
+
+ private:
+  std::vector<std::string> columns_;
+  EstimateOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> estimate_command() { return std::make_unique<EstimateCommand>(); }
+
+}  // namespace expfam::cli

@@ -1,0 +1,45 @@
+#include <nlohmann/json.hpp>
+
+#include "command.h"
+#include "report/distributions.h"
+
+namespace expfam::cli {
+namespace {
+
+constexpr const char* kExamples = "  expfam simulate 'gamma(2, 1)' --n 10,100,1000";
+
+class SimulateCommand final : public Command {
+ public:
+  Usage usage() override {
+    return {"simulate", "See how estimates behave as samples grow", kExamples,
+            with_common({
+                {"SPEC", "", &spec_, "The true distribution; `expfam dist --help` lists them"},
+                {"--n", "LIST", &sizes_, "The sample sizes (default: 10,100,1000)"},
+                {"--replicates", "N", &replicates_, "The samples of each size (default: 2000)"},
+                {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
+            })};
+  }
+
+  void run(const Opener& /*opener*/) override {
+    SimulateOptions options{.seed = seed(), .control = control()};
+    if (sizes_) options.n = whole_numbers(*sizes_, "--n");
+    if (replicates_) options.replicates = whole_number(*replicates_, "--replicates");
+    if (level_) options.level = number(*level_, "--level");
+    const Simulation result = simulate(read_distribution(spec_), options);
+    const Json description = describe(result);
+    print(json() ? to_text(description) + "\n" : simulation_text(description));
+    print_warnings(result.warnings);
+  }
+
+ private:
+  std::string spec_;
+  std::optional<std::string> sizes_;
+  std::optional<std::string> replicates_;
+  std::optional<std::string> level_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> simulate_command() { return std::make_unique<SimulateCommand>(); }
+
+}  // namespace expfam::cli

@@ -1,0 +1,173 @@
+"""Distributions fitted to data, and how such estimates behave."""
+
+import json
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._core import InputError
+from ._data import open_data
+from ._distributions import Distribution, dist
+from ._results import Described, ExpfamWarning, Table, issue, number
+
+
+class Estimate(NamedTuple):
+    """One family's fit. `std_errors` is keyed as `parameters`; `df` counts what was estimated."""
+
+    distribution: Distribution
+    std_errors: dict[str, Any]
+    df: int
+    log_likelihood: float
+    aic: float
+    bic: float
+
+    @property
+    def family(self) -> str:
+        return self.distribution.family
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.distribution.parameters
+
+
+class Estimates:
+    """`fits`, the lowest AIC first. The attributes of an `Estimate` are those of the first."""
+
+    def __init__(self, core: _core.Estimates) -> None:
+        self._core = core
+        self.n = core.n
+        self.n_dropped = core.n_dropped
+
+    @cached_property
+    def fits(self) -> list[Estimate]:
+        return [Estimate(*fit) for fit in self._core.fits()]
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """For text, what 0, 1, ... stand for."""
+        return self._core.levels
+
+    @cached_property
+    def warnings(self) -> list[ExpfamWarning]:
+        return [ExpfamWarning(found.message, found.code) for found in self._core.warnings]
+
+    @cached_property
+    def _forms(self) -> tuple[str, str]:
+        return self._core.to_text(), self._core.to_json()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with --json."""
+        return dict(json.loads(self._forms[1]))
+
+    def __getitem__(self, key: int | str) -> Estimate:
+        """By rank, or by the family's name."""
+        if isinstance(key, str):
+            return {fit.family: fit for fit in self.fits}[key]
+        return self.fits[key]
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (*Estimate._fields, "family", "parameters"):
+            raise AttributeError(name)
+        return getattr(self.fits[0], name)
+
+    def __repr__(self) -> str:
+        return self._forms[0].rstrip("\n")
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = ("n", "n_dropped", "fits", "levels", "warnings", "_forms")
+        return {name: getattr(self, name) for name in kept}
+
+
+def _is_table(data: Any) -> bool:
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    return isinstance(data, Mapping | str | os.PathLike) or hasattr(data, "columns")
+
+
+def _is_numeric(data: Any) -> bool:
+    dtype = data.dtype if isinstance(data, np.ndarray) else None
+    if dtype is None and str(getattr(data, "dtype", "")) == "category":
+        return False
+    try:
+        array = data if dtype is not None else np.asarray(data)
+    except ValueError:  # pairs of a mean and a matrix
+        return True
+    return bool(array.dtype.kind in "iuf" or array.ndim != 1)
+
+
+def estimate(
+    data: Any,
+    *columns: str | Sequence[str],
+    family: str | type[Distribution] | None = None,
+    fixed: Mapping[str, Any] | None = None,
+    frequency: Any = None,
+    where: str = "",
+    na: str | Sequence[str] | None = None,
+    threads: int = 0,
+) -> Estimates:
+    """Fits a family by maximum likelihood, or ranks all those whose support fits.
+
+    `data` is an array with a row for each point; or a table or a file, with the names of `columns`.
+    `family` may hold parameters, as in "binomial(n=12)", and so may the dict `fixed`. `frequency`
+    says how often each row counts: an array, or for a table a column's name.
+    """
+    name = family if isinstance(family, str) else "" if family is None else family.__name__
+    held = dict(fixed) if fixed else {}
+    if not columns and not _is_table(data):
+        if where or na is not None:
+            raise InputError("where= and na= are for a table or a file, not an array")
+        if _is_numeric(data):
+            core = _core.estimate_array(data, frequency, name, held, threads)
+            issue(core.warnings)
+            return Estimates(core)
+        data, columns = {"x": data, "frequency": frequency}, ("x",)
+        frequency = None if frequency is None else "frequency"
+    if frequency is not None and not isinstance(frequency, str):
+        raise InputError("with a table, frequency= is the name of a column")
+    names = [one for given in columns for one in ([given] if isinstance(given, str) else given)]
+    core = _core.estimate(open_data(data, na), names, frequency or "", where, name, held, threads)
+    issue(core.warnings)
+    return Estimates(core)
+
+
+class Simulation(Described):
+    """`results` is a table, with a row for each sample size and parameter."""
+
+    def __init__(self, description: str, text: str) -> None:
+        super().__init__(description, text)
+        rows = self.to_dict()["results"]
+        exact = ("n", "parameter", "failures")
+        self.results = Table(
+            {
+                key: np.array([row[key] if key in exact else number(row[key]) for row in rows])
+                for key in rows[0]
+            }
+        )
+
+
+def simulate(
+    distribution: Distribution | str,
+    n: int | Sequence[int] = (10, 100, 1000),
+    *,
+    replicates: int = 2000,
+    level: float = 0.95,
+    seed: int = 0,
+    threads: int = 0,
+) -> Simulation:
+    """Draws samples of each size n, and estimates the parameters from each."""
+    sizes = [operator.index(size) for size in np.atleast_1d(n)]
+    if min([*sizes, replicates]) < 0:
+        raise InputError("n and replicates must be positive")
+    result = Simulation(
+        *_core.simulate(dist(distribution), sizes, replicates, level, seed, threads)
+    )
+    result.warn()
+    return result

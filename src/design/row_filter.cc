@@ -1,0 +1,103 @@
+#include "design/row_filter.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace expfam {
+namespace {
+
+Numbers weight_column(Sheet& sheet, const Variable& weight) {
+  return as_numbers({sheet.scope().columns.at(weight.label)}, weight, "weights or frequencies");
+}
+
+}  // namespace
+
+RowFilter::RowFilter(const FrameOptions& options, Requests& requests)
+    : weights_{{.text = options.weights}, options.weights},
+      frequency_{{.text = options.frequency}, options.frequency} {
+  for (const Variable* weight : {&weights_, &frequency_}) {
+    if (!weight->label.empty()) requests.add(weight->label, Reading::kAutomatic);
+  }
+  if (options.where.empty()) return;
+  where_.emplace(options.where);
+  requests.settle();  // a filter converts what it needs
+  requests.add(where_->root(), *where_);
+}
+
+void RowFilter::drop_unwanted(Sheet& sheet) {
+  if (sheet.rows().size() == 0) refuse("the data has no rows");
+  if (!where_) return;
+  const Syntax& where = *where_;
+  const Value keep = evaluate(where.root(), where, sheet.scope());
+  if (keep.kind != ColumnKind::kBoolean) {
+    where.fail(where.root(), "a filter must be true or false for each row, such as x > 0");
+  }
+  std::vector<char> flags(sheet.rows().size());
+  sheet.flag_missing({where.root(), where.source()}, keep, flags);
+  dropped_ += std::ranges::count(flags, 1);
+  for_each_value<std::int32_t>(keep.values, [&](auto row, auto code) { flags[row] = code != 1; });
+  sheet.drop_rows(flags);
+  sheet.scope().constants.clear();
+  if (sheet.rows().size() == 0) {
+    const std::vector<Warning>& hints = sheet.scope().warnings;
+    refuse("no row satisfies {}{}", quote(where.source()),
+           hints.empty() ? "" : ": " + hints[0].message);
+  }
+}
+
+void RowFilter::drop_weightless(Sheet& sheet, std::vector<char> flags) {
+  for (const Variable* weight : {&weights_, &frequency_}) {
+    if (weight->label.empty()) continue;
+    flags.resize(sheet.rows().size());
+    for_each_value<double>(weight_column(sheet, *weight), [&](std::size_t row, double value) {
+      check_weight(value, weight == &frequency_, weight->label, sheet.rows().source(row));
+      if (value == 0) flags[row] = 1;
+    });
+  }
+  if (flags.empty()) return;
+  sheet.drop_rows(flags);
+  if (sheet.rows().size() == 0) refuse("every row has zero weight, zero frequency or no trials");
+}
+
+void RowFilter::drop_incomplete(Sheet& sheet, std::vector<Evaluated>& values) {
+  for (const Variable* weight : {&weights_, &frequency_}) {
+    if (!weight->label.empty())
+      values.push_back({weight, Value::matrix({weight_column(sheet, *weight)})});
+  }
+  const std::size_t before = sheet.rows().size();
+  sheet.complete(values);
+  dropped_ += before - sheet.rows().size();
+  if (sheet.rows().size() == 0)
+    refuse("no row is left: each has a missing value ({})", to_text(sheet.missing()));
+  if (dropped_ > 0) sheet.scope().warnings.push_back(rows_dropped(dropped_, sheet.missing()));
+}
+
+Numbers RowFilter::frequency(Sheet& sheet) const {
+  return frequency_.label.empty() ? Numbers() : weight_column(sheet, frequency_);
+}
+
+std::vector<std::string> occurring_levels(const Evaluated& factor) {
+  if (factor.value.kind == ColumnKind::kBoolean) return factor.value.levels;
+  std::vector<std::string> levels;
+  for (std::size_t code = 0; code < factor.present.size(); ++code) {
+    if (factor.present[code] != 0) levels.push_back(factor.value.levels[code]);
+  }
+  if (!factor.value.ordered) std::ranges::sort(levels);
+  return levels;
+}
+
+void check_weight(double weight, bool is_frequency, std::string_view name, std::size_t row) {
+  if (weight < 0)
+    refuse("{} is {} in row {}, but a weight cannot be negative", quote(name), weight, row + 1);
+  if (is_frequency && weight > std::floor(weight)) {
+    refuse("{} is {} in row {}, but a frequency is a whole number; perhaps these are weights",
+           quote(name), weight, row + 1);
+  }
+}
+
+Warning rows_dropped(std::size_t rows, const MissingCounts& counts) {
+  return {"rows_dropped",
+          compose("dropped {} with missing values: {}", count_of(rows, "row"), to_text(counts))};
+}
+
+}  // namespace expfam

@@ -1,0 +1,40 @@
+#pragma once
+
+// The rows that a model leaves out: unwanted, weightless or incomplete.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "design/frame.h"
+#include "design/requests.h"
+
+namespace expfam {
+
+/// Its three steps are taken in their order.
+class RowFilter {
+ public:
+  /// Adds the columns that it needs, which must be the last requests.
+  RowFilter(const FrameOptions& options, Requests& requests);
+
+  void drop_unwanted(Sheet& sheet);
+  /// `flags`, if not empty, marks more rows that have no weight.
+  void drop_weightless(Sheet& sheet, std::vector<char> flags);
+  /// Appends the weights and the frequencies, where given, to `values`.
+  void drop_incomplete(Sheet& sheet, std::vector<Evaluated>& values);
+
+  [[nodiscard]] Numbers frequency(Sheet& sheet) const;
+  /// For missing values.
+  [[nodiscard]] std::size_t dropped() const { return dropped_; }
+
+ private:
+  Variable weights_;
+  Variable frequency_;
+  std::optional<Syntax> where_;
+  std::size_t dropped_ = 0;
+};
+
+/// In a model's order.
+std::vector<std::string> occurring_levels(const Evaluated& factor);
+
+}  // namespace expfam

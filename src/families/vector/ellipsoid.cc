@@ -1,0 +1,59 @@
+#include "families/vector/ellipsoid.h"
+
+#include "families/vector/parts.h"
+#include "linalg/products.h"
+#include "linalg/square.h"
+
+namespace expfam {
+namespace {
+
+/// Calls `use(j, row)` with each row of `lower` times `columns`, which has a row for each
+/// coordinate.
+template <class Use>
+void for_each_row(const View& lower, const Vector& columns, std::size_t count, const Use& use) {
+  const std::size_t d = columns.size() / count;
+  std::vector<const double*> starts(d);
+  for (std::size_t j = 0; j < d; ++j) starts[j] = &columns[j * count];
+  Block row;
+  for (std::size_t j = 0; j < d; ++j) {
+    std::fill_n(row.data(), count, 0);
+    add_product({.count = count, .columns = std::span(starts).first(j + 1)}, lower.values + (j * d),
+                row.data());
+    use(j, row);
+  }
+}
+
+}  // namespace
+
+void Ellipsoid::prepare(Values& values) {
+  const Vector root = lower_root(values.back());
+  values.insert(values.end(), {root, invert_lower(root), {log_determinant(root) / 2}});
+}
+
+void Ellipsoid::squared_distances(const double* x, std::span<double> out) const {
+  const std::size_t d = centre.size;
+  const Vector offsets =
+      for_entries(d, out.size(), [&](auto j, auto i) { return x[(i * d) + j] - centre[j]; });
+  std::ranges::fill(out, 0);
+  if (out.size() == 1) {
+    for (const double z : product(whitener, offsets)) out[0] += z * z;
+    return;
+  }
+  for_each_row(whitener, offsets, out.size(), [&](std::size_t, const Block& z) {
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] += z[i] * z[i];
+  });
+}
+
+void Ellipsoid::draw(Stream stream, const double* stretch, std::span<double> out) const {
+  const std::size_t d = centre.size;
+  const std::size_t count = out.size() / d;
+  Vector normals(out.size());
+  for (std::size_t j = 0; j < d; ++j)
+    parts().normal.draw({0.0, 1.0}, stream.skip(j), {&normals[j * count], count});
+  for_each_row(root, normals, count, [&](std::size_t j, const Block& offset) {
+    for (std::size_t i = 0; i < count; ++i)
+      out[(i * d) + j] = centre[j] + (offset[i] * (stretch == nullptr ? 1 : stretch[i]));
+  });
+}
+
+}  // namespace expfam

@@ -1,0 +1,31 @@
+#pragma once
+
+// What the families of random matrices share.
+
+#include <cmath>
+
+#include "families/domains.h"
+#include "linalg/square.h"
+
+namespace expfam {
+
+/// The Cholesky factor of a point; empty unless the point is symmetric and positive definite.
+inline Vector root_of_point(std::span<const double> x) {
+  const std::size_t d = side_of(x.size());
+  for (std::size_t i = 0; i < d; ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const double skew = x[(i * d) + j] - x[(j * d) + i];
+      if (!(skew * skew <= kRounded * kRounded * x[i * (d + 1)] * x[j * (d + 1)])) return {};
+    }
+  }
+  return lower_root(x);
+}
+
+/// The parameters from `first` on, which are those of a family that this one is built on.
+inline Parameters from_entry(const Parameters& p, std::size_t first) {
+  Parameters rest;
+  for (std::size_t k = first; k < p.size(); ++k) rest.add(p[k]);
+  return rest;
+}
+
+}  // namespace expfam

@@ -1,0 +1,102 @@
+#pragma once
+
+// What the vector families are built of.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/constants.h"
+#include "families/domains.h"
+#include "families/law.h"
+#include "families/vector/list.h"
+#include "simd/special.h"
+
+namespace expfam {
+
+/// Families that serve as parts of others.
+struct Parts {
+  const Family& beta = find_family("beta");
+  const Family& betabinomial = find_family("betabinomial");
+  const Family& binomial = find_family("binomial");
+  const Family& exponential = find_family("exponential");
+  const Family& gamma = find_family("gamma");
+  const Family& invwishart = find_family("invwishart");
+  const Family& negbinomial = find_family("negbinomial");
+  const Family& normal = find_family("normal");
+  const Family& poisson = find_family("poisson");
+  const Family& wishart = find_family("wishart");
+};
+
+inline const Parts& parts() {
+  static const Parts found;
+  return found;
+}
+
+inline double sum_of(std::span<const double> x) { return std::accumulate(x.begin(), x.end(), 0.0); }
+
+/// a/b - 1 - log(a/b).
+inline double ratio_excess(double a, double b) { return deviance_part(b, a) / b; }
+
+inline Vector scaled(double factor, std::span<const double> x) {
+  Vector result(x.begin(), x.end());
+  for (double& entry : result) entry *= factor;
+  return result;
+}
+
+inline void append(Vector& to, std::span<const double> more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+/// `out` gets the columns of `rows` rows as its rows.
+inline void transpose(const double* in, std::size_t rows, std::span<double> out) {
+  const std::size_t columns = out.size() / rows;
+  for (std::size_t j = 0; j < columns; ++j) {
+    for (std::size_t i = 0; i < rows; ++i) out[(j * rows) + i] = in[(i * columns) + j];
+  }
+}
+
+/// A parameter for each entry of `count` points, from a function of the point and the entry.
+template <class Function>
+Vector for_entries(std::size_t count, std::size_t width, const Function& function) {
+  Vector values(count * width);
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t j = 0; j < width; ++j) values[(i * width) + j] = function(i, j);
+  }
+  return values;
+}
+
+/// The log-density of independent entries given their sum: that of `entries`, which has a member
+/// for each entry of each point, less that of `sums`. A sum may miss its target by `slack`.
+inline void given_sum(const Law& entries, const Law& sums, const View& target, double slack,
+                      const double* x, std::size_t width, std::span<double> out) {
+  Vector logs(out.size() * width);
+  entries.evaluate(Function::kLogPdf, x, logs);
+  Block whole;
+  const std::size_t step = sums.parameters.vary() || target.step != 0 ? 1 : 0;
+  const std::size_t count = step == 0 ? 1 : out.size();
+  for (std::size_t i = 0; i < count; ++i) whole[i] = target[i * target.step];
+  sums.evaluate(Function::kLogPdf, whole.data(), std::span(whole).first(count));
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    const double value = sum_of({&logs[i * width], width}) - whole[i * step];
+    const bool meets =
+        std::abs(sum_of({x + (i * width), width}) - target[i * target.step]) <= slack;
+    out[i] = meets && !std::isnan(value) ? value : -kInfinity;
+  }
+}
+
+/// total (diag(shares) - shares shares').
+inline void share_covariance(std::span<const double> shares, double total, std::span<double> out) {
+  const std::size_t largest = std::ranges::max_element(shares) - shares.begin();
+  const double others = sum_of(shares.first(largest)) + sum_of(shares.subspan(largest + 1));
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    for (std::size_t j = 0; j < shares.size(); ++j) {
+      out[(i * shares.size()) + j] = 0.0 + (total * shares[i] *
+                                            (i != j         ? -shares[j]
+                                             : i == largest ? others
+                                                            : 1 - shares[i]));
+    }
+  }
+}
+
+}  // namespace expfam

@@ -1,0 +1,214 @@
+// From points to ranked fits.
+
+#include "expfam/estimate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "design/points.h"
+#include "distribution/spec.h"
+#include "distribution/state.h"
+#include "families/chart.h"
+#include "families/vector/parts.h"
+#include "models/estimate/candidate.h"
+#include "models/estimate/maximum.h"
+
+namespace expfam {
+namespace {
+
+/// The spaces in which families are ranked, the narrowest first.
+constexpr std::array kRankedSpaces{Space::kIntegers, Space::kLine,   Space::kCounts,
+                                   Space::kSimplex,  Space::kSphere, Space::kVectors};
+
+class Estimator {
+ public:
+  Estimator(const Sample& sample, const KeptRows& rows, const EstimateOptions& options,
+            Estimates result)
+      : observed_(sample), rows_(rows), options_(options), result_(std::move(result)) {
+    result_.n = total_weight(sample);
+    if (observed_.whole && sample.width == 1) tally_.emplace(sample);
+  }
+
+  Estimates run() {
+    const std::string kind = lower_case(options_.family);
+    if (options_.own_family != nullptr) {
+      fit_named(*options_.own_family, options_.fixed);
+    } else if (kind.empty() || kind == "continuous" || kind == "discrete") {
+      if (!options_.fixed.empty()) refuse("parameters can be held only for a named family");
+      rank(kind);
+    } else {
+      Spec spec = parse_spec(options_.family);
+      spec.arguments.insert(spec.arguments.end(), options_.fixed.begin(), options_.fixed.end());
+      fit_named(find_family(spec.name), std::move(spec.arguments));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] std::string label() const { return list_of(result_.columns); }
+
+  void fit_named(const Family& family, std::vector<Argument> fixed) {
+    const Space space = family.facts().space;
+    const std::vector<std::string>& levels = result_.levels;
+    if (!levels.empty() && space != Space::kOutcomes &&
+        !(family.facts().discrete() && levels.size() <= 2)) {
+      result_.warnings.push_back(
+          {"text_as_numbers",
+           compose("{} is text, and its levels {} count as 0, 1, ...", label(), list_of(levels))});
+    }
+    const Candidate candidate(family, std::move(fixed), observed_);
+    if (const auto row = candidate.outsider(observed_)) {
+      const Sample point = observed_.sample.part(*row, 1);
+      std::vector<std::string> cells;
+      for (std::size_t j = 0; j < std::min<std::size_t>(point.width, 9); ++j) {
+        cells.push_back(levels.empty() ? compose("{}", point.points[j])
+                                       : quote(levels[std::size_t(point.points[j])]));
+      }
+      refuse("{} {} {} in row {}, but {} takes {}", label(), point.width == 1 ? "is" : "are",
+             join(cells), rows_.source(*row) + 1, family.name(), candidate.support_text());
+    }
+    try {
+      result_.fits.push_back(fit(candidate));
+    } catch (const NoAnswerError& error) {
+      throw NoAnswerError(
+          compose("{} has no finite maximum for {}: {}", family.name(), label(), error.what()));
+    }
+  }
+
+  void rank(const std::string& kind) {
+    if (!result_.levels.empty()) {
+      if (kind == "continuous") refuse("{} is text, so no continuous family fits it", label());
+      return fit_named(find_family(result_.levels.size() == 2 ? "bernoulli" : "categorical"), {});
+    }
+    std::vector<std::string> failures;
+    for (const Space space : kRankedSpaces) {
+      for (const Family* family : families()) {
+        const FamilyFacts& facts = family->facts();
+        if (facts.space != space || !facts.ranked ||
+            !Candidate::suits(*family, observed_.sample.width) ||
+            kind == (facts.discrete() ? "continuous" : "discrete") ||
+            (observed_.sample.width == 1 && !facts.univariate())) {
+          continue;
+        }
+        const Candidate candidate(*family, {}, observed_);
+        if (candidate.outsider(observed_)) continue;
+        try {
+          result_.fits.push_back(fit(candidate));
+        } catch (const std::runtime_error& error) {
+          if (dynamic_cast<const Stopped*>(&error) != nullptr) throw;
+          failures.push_back(compose("{} ({})", family->name(), error.what()));
+        }
+      }
+      if (!result_.fits.empty() || !failures.empty()) break;
+    }
+    if (result_.fits.empty() && failures.empty())
+      refuse("no {} family has {} in its support", kind, label());
+    if (result_.fits.empty())
+      throw NoAnswerError(
+          compose("no family has a finite maximum for {}: {}", label(), join(failures)));
+    if (!failures.empty())
+      result_.warnings.push_back(
+          {"no_maximum", "left out for having no finite maximum: " + join(failures)});
+    std::ranges::stable_sort(result_.fits, {}, &Estimate::aic);
+  }
+
+  Estimate fit(const Candidate& candidate) {
+    const Family& family = candidate.family;
+    const FamilyFacts& facts = family.facts();
+    const Sample sample = tally_ ? tally_->sample() : observed_.sample;
+    Likeliest maximum =
+        maximise(family, sample, candidate.values, candidate.held, options_.control);
+    const double value = log_likelihood(family, maximum.values, sample, options_.control) + 0.0;
+    if (!std::isfinite(value))
+      throw NoAnswerError("the log-likelihood is beyond the range of doubles");
+    if (std::ranges::count(candidate.held, true) == 0) check_limit(facts, sample, value);
+    const std::size_t df = degrees_of_freedom(facts, maximum.values, candidate.held);
+    const Distribution distribution = distribution_of(family, std::move(maximum.values));
+
+    std::vector<Argument> errors;
+    bool known = true;
+    for (std::size_t k = 0; k < facts.parameters.size(); ++k) {
+      Vector& variances = maximum.variances[k];
+      if (variances.empty()) continue;
+      for (double& variance : variances) variance = std::sqrt(variance / result_.n);
+      known = known && std::isfinite(variances[0]);
+      errors.push_back({facts.parameters[k].name,
+                        {shape_of(facts.parameters[k].domain, distribution.state().dimension),
+                         std::move(variances)}});
+    }
+    if (maximum.boundary != nullptr) {
+      result_.warnings.push_back(
+          {"boundary", compose("the estimate of {}'s {} for {} is at the end of its range, where "
+                               "it has no standard error",
+                               family.name(), maximum.boundary->name, label())});
+    } else if (!known) {
+      result_.warnings.push_back(
+          {"no_std_errors",
+           compose("the standard errors of {} could not be found: {}", family.name(),
+                   df > kMostSearched ? compose("it has over {} parameters", kMostSearched)
+                                      : "its likelihood is too flat or too narrow")});
+    }
+    return {distribution,
+            std::move(errors),
+            df,
+            value,
+            (2 * double(df)) - (2 * value),
+            (std::log(result_.n) * double(df)) - (2 * value)};
+  }
+
+  /// A local maximum may lie below the likelihood of the family's limit.
+  void check_limit(const FamilyFacts& facts, const Sample& sample, double value) const {
+    if (facts.limit.empty()) return;
+    const Candidate limit(find_family(facts.limit), {}, observed_);
+    const Likeliest other =
+        maximise(limit.family, sample, limit.values, limit.held, options_.control);
+    if (log_likelihood(limit.family, other.values, sample, options_.control) > value) {
+      throw NoAnswerError(compose("the likelihood is higher for {}, its limit", facts.limit));
+    }
+  }
+
+  Observed observed_;
+  std::optional<Tally> tally_;
+  const KeptRows& rows_;
+  const EstimateOptions& options_;
+  Estimates result_;
+};
+
+}  // namespace
+
+Estimates estimate(const Data& data, const std::vector<std::string>& columns,
+                   const EstimateOptions& options) {
+  const PointFrame frame = point_frame(
+      data, columns, {.where = options.where, .frequency = options.frequency}, options.control);
+  return Estimator(frame.sample(), frame.rows, options,
+                   {.columns = columns,
+                    .levels = frame.levels,
+                    .n_dropped = frame.dropped,
+                    .warnings = frame.warnings})
+      .run();
+}
+
+Estimates estimate(const Sample& sample, const EstimateOptions& options) {
+  if (sample.width == 0) refuse("the points have no coordinates");
+  std::vector<std::string> columns;
+  for (std::size_t j = 0; j < sample.width; ++j)
+    columns.push_back(sample.width == 1 ? "x" : compose("x{}", j + 1));
+  const bool plain = sample.size > 0 && sample.weights == nullptr && options.where.empty() &&
+                     options.frequency.empty();
+  if (plain && surely_finite(Numbers(sample.points, sample.size * sample.width))) {
+    return Estimator(sample, KeptRows(sample.size), options, {.columns = std::move(columns)}).run();
+  }
+  Table table;
+  for (std::size_t j = 0; j < sample.width; ++j) {
+    table.add({.name = columns[j],
+               .values = Numbers(sample.points + j, sample.size, std::ptrdiff_t(sample.width))});
+  }
+  EstimateOptions with_frequency = options;
+  if (sample.weights != nullptr)
+    table.add({.name = with_frequency.frequency = "frequency",
+               .values = Numbers(sample.weights, sample.size)});
+  return estimate(table, columns, with_frequency);
+}
+
+}  // namespace expfam

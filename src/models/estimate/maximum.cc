@@ -1,0 +1,253 @@
+#include "models/estimate/maximum.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/buffer.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "families/chart.h"
+#include "families/sample.h"
+#include "families/vector/parts.h"
+#include "linalg/products.h"
+
+namespace expfam {
+namespace {
+
+/// About 30 microseconds of the lightest work, which is what a thread takes to start.
+constexpr std::size_t kChunk = 64 * kBlock;
+
+/// Calls `work` on each chunk of the sample, and returns the results in their order.
+template <class Work>
+auto for_chunks(const Sample& sample, const Control& control, const Work& work) {
+  const std::size_t size = round_up(divide_up(kChunk, sample.width), kBlock);
+  std::vector<decltype(work(sample))> results(divide_up(sample.size, size));
+  for_each_chunk(control, "estimating", results.size(), [&](std::size_t k, auto) {
+    results[k] = work(sample.part(k * size, std::min(size, sample.size - (k * size))));
+  });
+  return results;
+}
+
+Summary summarise(const Family& family, const Parameters& p, const Sample& sample,
+                  const Control& control) {
+  const std::size_t piece = family.facts().gap == Gap::kProducts
+                                ? 64 * kChunk / sample.width
+                                : sample.size;  // bounds the memory
+  Summary total;
+  for (std::size_t first = 0; first < sample.size; first += piece) {
+    const Sample part = sample.part(first, std::min(piece, sample.size - first));
+    for (const Summary& chunk : for_chunks(
+             part, control, [&](const Sample& points) { return family.summarise(p, points); })) {
+      total.merge(chunk, family.facts().gap);
+    }
+  }
+  return total;
+}
+
+const Parameter* boundary_of(const FamilyFacts& facts, const Values& values,
+                             const std::vector<bool>& held) {
+  for (std::size_t k = 0; k < held.size(); ++k) {
+    const Domain domain = facts.parameters[k].domain;
+    const bool chance = domain == Domain::kChance || domain == Domain::kPositiveChance;
+    const bool floored = chance || domain == Domain::kPositive || domain == Domain::kNonNegative ||
+                         domain == Domain::kChances;
+    if (!held[k] &&
+        ((floored && std::ranges::count(values[k], 0) > 0) || (chance && values[k][0] == 1)))
+      return &facts.parameters[k];
+  }
+  return nullptr;
+}
+
+class Maximiser {
+ public:
+  Maximiser(const Family& family, const Sample& sample, Values values,
+            const std::vector<bool>& held, const Control& control)
+      : family_(family),
+        facts_(family.facts()),
+        sample_(sample),
+        control_(control),
+        given_(std::move(values)),
+        held_(held),
+        unsearched_(held) {
+    for (std::size_t k = 0; k < held.size(); ++k)
+      unsearched_[k] = held[k] || facts_.parameters[k].role == Role::kEdge;
+  }
+
+  Likeliest run() {
+    Values values = given_;
+    family_.start(sample_, values);
+    restore_held(values);
+    if (degrees_of_freedom(facts_, values, unsearched_) == 0)
+      return finish(std::move(values), Values(held_.size()));
+    if (!facts_.exponential) return search(std::move(values), from_points());
+
+    Values reference = values;
+    if (const std::string problem = complete(family_, reference); !problem.empty()) fail(problem);
+    const Summary summary = summarise(family_, reference, sample_, control_);
+    Values best = values;
+    if (!family_.match(summary, held_, best)) {
+      return search(std::move(values),
+                    fixed_known() ? canonical_loss(family_, summary.mean) : from_points());
+    }
+    Values start = best;
+    const bool constrained = restore_held(start);
+    const std::string problem = complete(family_, best, true);
+    if (!constrained && fixed_known()) {
+      if (!problem.empty()) fail(problem);
+      const bool inside = boundary_of(facts_, best, unsearched_) == nullptr ||
+                          facts_.parameters.back().domain == Domain::kChances;
+      Values variances = inside ? inverse_information(family_, best, unsearched_) : Values();
+      return finish(std::move(best), std::move(variances));
+    }
+    for (std::size_t k = 0; k < held_.size(); ++k) {
+      if (!mend(facts_.parameters[k].domain, start[k]).empty()) start[k] = values[k];
+    }
+    // The log-likelihood is that of the best member, less the divergence from it.
+    const Loss from_best = [&](const Parameters& p) { return family_.divergence(best, p); };
+    return search(std::move(start), problem.empty() && fixed_known() ? from_best : from_points());
+  }
+
+ private:
+  [[nodiscard]] bool fixed_known() const {
+    for (std::size_t k = 0; k < held_.size(); ++k) {
+      if (facts_.parameters[k].role == Role::kFixed && !held_[k]) return false;
+    }
+    return true;
+  }
+
+  /// Drops the family's own entries too. Returns whether that changed a parameter.
+  bool restore_held(Values& values) const {
+    values.resize(held_.size());
+    bool changed = false;
+    for (std::size_t k = 0; k < held_.size(); ++k) {
+      if (held_[k]) changed |= std::exchange(values[k], given_[k]) != given_[k];
+    }
+    return changed;
+  }
+
+  [[nodiscard]] Loss from_points() const {
+    return [this, weight = total_weight(sample_)](const Parameters& p) {
+      return -log_likelihood(family_, p, sample_, control_) / weight;
+    };
+  }
+
+  Likeliest search(Values values, const Loss& loss) {
+    const std::size_t size = degrees_of_freedom(facts_, values, unsearched_);
+    if (size > kMostSearched)
+      refuse("this fit of {} needs a search over {} numbers; the limit is {}", family_.name(), size,
+             kMostSearched);
+    if (Values first = values;
+        !complete(family_, first).empty() || boundary_of(facts_, values, unsearched_) != nullptr)
+      fail("");
+    const Values start = values;
+    Values variances = minimise_loss(family_, values, unsearched_, loss);
+    if (!variances.empty()) return finish(std::move(values), std::move(variances));
+
+    std::size_t farthest = 0;
+    double distance = 0;
+    for (std::size_t k = 0; k < held_.size(); ++k) {
+      const double moved =
+          facts_.parameters[k].domain == Domain::kReal ? 0 : std::log(values[k][0] / start[k][0]);
+      if (std::abs(moved) > std::abs(distance)) std::tie(farthest, distance) = std::pair(k, moved);
+    }
+    if (distance < 0 && facts_.parameters[farthest].domain == Domain::kNonNegative) {
+      values[farthest] = {0};
+      return finish(std::move(values), {});
+    }
+    if (distance >= 0 && !facts_.limit.empty())
+      fail(compose("the likelihood rises towards that of {}, its limit", facts_.limit));
+    fail(compose("the likelihood does not fall as {} {}", facts_.parameters[farthest].name,
+                 distance < 0 ? "shrinks" : "grows"));
+  }
+
+  Likeliest finish(Values values, Values variances) const {
+    values.resize(held_.size());
+    if (const std::string problem = complete(family_, values, true); !problem.empty())
+      fail(problem);
+    variances.resize(held_.size());
+    for (std::size_t k = 0; k < held_.size(); ++k)
+      variances[k].resize(unsearched_[k] ? 0 : values[k].size(), kNaN);
+    const Parameter* boundary = boundary_of(facts_, values, held_);
+    return {std::move(values), std::move(variances), boundary};
+  }
+
+  [[noreturn]] void fail(const std::string& problem) const {
+    const double* end = sample_.points + (sample_.size * sample_.width);
+    if (std::equal(sample_.points + sample_.width, end, sample_.points)) {
+      throw NoAnswerError(sample_.width == 1 ? compose("every value is {}", sample_.points[0])
+                                             : "every row is the same");
+    }
+    if (problem.ends_with("positive definite"))
+      throw NoAnswerError(
+          "a column is constant or follows from the others, or the rows are too few");
+    if (problem.starts_with("the likelihood")) throw NoAnswerError(problem);
+    throw NoAnswerError(
+        "the values are too alike, or too large or small, for its parameters to be found");
+  }
+
+  const Family& family_;
+  const FamilyFacts& facts_;
+  const Sample& sample_;
+  const Control& control_;
+  Values given_;
+  const std::vector<bool>& held_;
+  std::vector<bool> unsearched_;
+};
+
+}  // namespace
+
+Likeliest maximise(const Family& family, const Sample& sample, Values values,
+                   const std::vector<bool>& held, const Control& control) {
+  return Maximiser(family, sample, std::move(values), held, control).run();
+}
+
+double log_likelihood(const Family& family, const Parameters& p, const Sample& sample,
+                      const Control& control) {
+  static const Vector ones(kBlock, 1);
+  const auto of_chunk = [&](const Sample& chunk) {
+    long double sum = 0;  // finite differences are taken of it
+    Block logs;
+    for (std::size_t first = 0; first < chunk.size; first += kBlock) {
+      const Sample block = chunk.part(first, std::min(kBlock, chunk.size - first));
+      Law{family, p}.evaluate(Function::kLogPdf, block.points, {logs.data(), block.size});
+      sum += dot({logs.data(), block.size}, block.weights != nullptr ? block.weights : ones.data());
+    }
+    return sum;
+  };
+  const std::vector<long double> sums = for_chunks(sample, control, of_chunk);
+  return double(std::reduce(sums.begin(), sums.end()));
+}
+
+double total_weight(const Sample& sample) {
+  return sample.weights == nullptr ? double(sample.size)
+                                   : std::reduce(sample.weights, sample.weights + sample.size);
+}
+
+Values inverse_information(const Family& family, const Values& values,
+                           const std::vector<bool>& held) {
+  Values stated = family.sampling_variance(values, held);
+  if (!stated.empty() || degrees_of_freedom(family.facts(), values, held) > kMostSearched)
+    return stated;
+  Values copy = values;
+  if (Values same = values; !std::isnan(family.divergence(values, same))) {
+    return inverse_curvature(family, values, held,
+                             [&](const Parameters& q) { return family.divergence(values, q); });
+  }
+  return minimise_loss(family, copy, held, canonical_loss(family, family.expectation(values)));
+}
+
+Tally::Tally(const Sample& counts) : original_(counts) {
+  const Interval range = range_of(counts);
+  const double size = range.upper - range.lower + 1;
+  if (!(size <= double(counts.size)) || range.upper > 0x1p53) return;
+  Vector tally(static_cast<std::size_t>(size));
+  for (std::size_t i = 0; i < counts.size; ++i)
+    tally[std::int64_t(counts.points[i] - range.lower)] += counts.weight(i);
+  for (std::size_t k = 0; k < tally.size(); ++k) {
+    if (tally[k] == 0) continue;
+    values_.push_back(range.lower + double(k));
+    weights_.push_back(tally[k]);
+  }
+}
+
+}  // namespace expfam

@@ -1,0 +1,47 @@
+#pragma once
+
+// The maximum of one family's likelihood, for points that lie in its support.
+
+#include "expfam/control.h"
+#include "expfam/family.h"
+
+namespace expfam {
+
+struct Likeliest {
+  /// Complete.
+  Values values;
+  /// Of each estimate, times the number of points. Empty for a parameter that is held or an edge.
+  Values variances;
+  /// The parameter that lies at an end of its domain, if any does.
+  const Parameter* boundary = nullptr;
+};
+
+/// `values` is some member, with the `held` parameters. `NoAnswerError` says why there is none.
+Likeliest maximise(const Family& family, const Sample& sample, Values values,
+                   const std::vector<bool>& held, const Control& control);
+
+double log_likelihood(const Family& family, const Parameters& p, const Sample& sample,
+                      const Control& control);
+
+double total_weight(const Sample& sample);
+
+/// The diagonal of the inverse Fisher information of an exponential family, for the parameters that
+/// are not held. Empty if there are too many to derive it.
+Values inverse_information(const Family& family, const Values& values,
+                           const std::vector<bool>& held);
+
+/// Counts that repeat, as each distinct one with its frequency.
+class Tally {
+ public:
+  explicit Tally(const Sample& counts);
+  [[nodiscard]] Sample sample() const {
+    return values_.empty() ? original_ : Sample{values_.data(), values_.size(), 1, weights_.data()};
+  }
+
+ private:
+  Sample original_;
+  Vector values_;
+  Vector weights_;
+};
+
+}  // namespace expfam
