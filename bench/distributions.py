@@ -101,7 +101,7 @@ def peer_time(call: Callable[[int], Callable[[], Any]], size: int) -> float:
 
 def scipy_call(frozen: Any, function: str, x: Any, size: int | None) -> Callable[[], Any] | None:
     name = {"quantile": "ppf", "sample": "rvs", **MOMENTS}.get(function, function)
-    method = getattr(frozen, name.replace("pdf", "pmf"), None) or getattr(frozen, name, None)
+    method = getattr(frozen, name.replace("pdf", "pmf"), getattr(frozen, name, None))
     if not callable(method):
         return None
     if function == "sample":

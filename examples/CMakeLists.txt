@@ -15,4 +15,5 @@ endfunction()
 
 add_example(million_rows "x1 +0\\.(49|50)")
 add_example(score_rows "Expected weeds: 7\\.503")
-add_example(own_family "shift\\[night\\] +1\\.3863") # log(4 / 1)
+add_example(distributions "BIC\ngamma ")
+add_example(own_family "mean 2\\.5,.*\nr +0\\.(59|60).*setting\\[school\\] +1\\.3863") # 1 / (1 - r); log(4 / 1)

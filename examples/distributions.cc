@@ -6,7 +6,7 @@
 #include <expfam/expfam.h>
 
 int main() try {
-  const expfam::Distribution claim("gamma(shape=2, rate=0.5)");
+  const expfam::Distribution claim("gamma(shape=2, rate=0.4)");
   std::cout << "P(claim > 30) " << claim.sf(30) << "; 99% are below " << claim.quantile(0.99)
             << '\n';
 

@@ -9,6 +9,7 @@ NB_MODULE(_core, module) {         // NOLINT(performance-unnecessary-value-param
   using namespace expfam;          // NOLINT(google-build-using-namespace)
   using namespace expfam::python;  // NOLINT(google-build-using-namespace)
 
+  nb::set_leak_warnings(false);  // doubles.cc keeps the distributions' classes for good
   module.attr("__version__") = EXPFAM_VERSION;
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
   const nb::exception<NoAnswerError> no_answer_error(module, "NoAnswerError", PyExc_RuntimeError);

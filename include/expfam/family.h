@@ -91,7 +91,8 @@ struct Summary {
   void merge(const Summary& other, Gap kind);
 };
 
-/// Names the random numbers of a run of draws: draw i depends on the seed, first + i and the part.
+/// Names the random numbers of a run of draws. Runs that share no draw's index, counted from
+/// `first`, or that differ in the part, are independent.
 struct Stream {
   std::uint64_t seed = 0;
   std::uint64_t first = 0;

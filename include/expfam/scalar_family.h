@@ -103,7 +103,7 @@ class ScalarFamily final : public Family {
   }
   void from_natural(const Vector& natural, Values& values) const override {
     Statistics eta{};
-    std::ranges::copy(natural, eta.begin());
+    std::copy_n(natural.begin(), eta.size(), eta.begin());
     const auto numbers = std::bit_cast<Numbers>(member(values, 0).from_natural(eta));
     for (std::size_t k = 0; k < numbers.size(); ++k) values[k] = {numbers[k]};
   }

@@ -1,4 +1,4 @@
-// Many points of a distribution: in chunks on several threads, and for counts from a table.
+// Many points of a distribution: in chunks on several threads, and from a table.
 
 #include <algorithm>
 
@@ -6,11 +6,15 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "distribution/arrays.h"
-#include "distribution/count_table.h"
 #include "distribution/state.h"
+#include "distribution/table.h"
+#include "simd/random.h"
 
 namespace expfam {
 namespace {
+
+/// A continuous table costs about as much as a fifth of this many draws.
+constexpr std::size_t kManyDraws = 400'000;
 
 /// Calls `work(first, count)` on chunks of about 30 microseconds, given a point's cost in
 /// nanoseconds. A thread takes that long to start.
@@ -52,7 +56,7 @@ void Distribution::evaluate(Function function, std::span<const double> x, std::s
     refuse("{} of {} need {}, not {}", count_of(out.size(), "point"), law.family.name(),
            count_of(out.size() * width, "number"), x.size());
   check_count(*state_, out.size());
-  const std::optional table = CountTable::make(law, function, out.size());
+  const auto table = FunctionTable::make(law, function, out.size());
   const std::size_t cost = table || function <= Function::kPdf ? 2 * width : 8;
   in_chunks(control, out.size(), cost, [&](std::size_t first, std::size_t count) {
     const std::span points = x.subspan(first * width, count * width);
@@ -77,11 +81,14 @@ void Distribution::sample(std::span<double> out, std::uint64_t seed, const Contr
            out.size());
   const std::size_t points = out.size() / width;
   check_count(*state_, points);
-  const std::optional table = CountTable::make(law, Function::kQuantile, points);
+  // Inversion by a table beats every sampler but the normal's and the exponential's.
+  const auto table = law.family.facts().discrete() || points >= kManyDraws
+                         ? FunctionTable::make(law, Function::kQuantile, points)
+                         : nullptr;
   in_chunks(control, points, 4 * width, [&](std::size_t first, std::size_t count) {
     const std::span part = out.subspan(first * width, count * width);
     if (!table) return Law{law.family, law.parameters.from(first)}.draw({seed, first}, part);
-    draw_uniform({seed, first}, part);
+    draw_uniform({seed, first}, 0, part);
     table->look_up(part.data(), part);
   });
 }

@@ -9,6 +9,7 @@
 #include "families/domains.h"
 #include "families/law.h"
 #include "linalg/products.h"
+#include "simd/random.h"
 #include "simd/special.h"
 
 namespace expfam {
@@ -134,7 +135,7 @@ Values blend(const Family& family, const Parameters& p, const Parameters& q, dou
 Family::Family(FamilyFacts facts) : facts_(std::move(facts)), name_(lower_case(facts_.title)) {}
 
 void Family::draw(const Parameters& p, Stream stream, std::span<double> out) const {
-  draw_uniform(stream, out);
+  draw_uniform(stream, 0, out);
   Law{*this, p}.evaluate(Function::kQuantile, out.data(), out);
 }
 

@@ -49,9 +49,6 @@ std::size_t dimension_of(const FamilyFacts& facts, const Parameters& p);
 /// The numbers in a point of that dimension.
 std::size_t width_of(Space space, std::size_t dimension);
 
-/// Uniform numbers, strictly between 0 and 1.
-void draw_uniform(Stream stream, std::span<double> out);
-
 /// The value of an integral, or `NoAnswerError` if it is not accurate to a relative 1e-7, give or
 /// take `slack`.
 double trusted(const Integral& integral, const char* what, double slack = 0);

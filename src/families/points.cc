@@ -1,4 +1,4 @@
-// Densities, tails and uniform numbers for a block of points. What holds outside the support is
+// Densities and tails for a block of points. What holds outside the support is
 // said here once, so that no family says it.
 
 #include "families/law.h"
@@ -8,7 +8,6 @@
 #include <hwy/foreach_target.h>
 
 #include "families/points-inl.h"
-#include "simd/random-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
@@ -77,12 +76,6 @@ HWY_FLATTEN void tail(const Law& law, const double* x, Function function, bool l
   });
 }
 
-void uniform(Stream stream, std::span<double> out) {
-  for_long_lanes(out.size(), [&](Lanes at) HWY_ATTR {
-    at.put(out.data(), Random(stream, at.index).uniform());
-  });
-}
-
 }  // namespace
 }  // namespace expfam::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -92,7 +85,6 @@ namespace expfam {
 
 HWY_EXPORT(density);
 HWY_EXPORT(tail);
-HWY_EXPORT(uniform);
 
 void evaluate_density(const Law& law, const double* x, bool logarithm, std::span<double> out) {
   HWY_DYNAMIC_DISPATCH(density)(law, x, logarithm, out);
@@ -101,10 +93,6 @@ void evaluate_density(const Law& law, const double* x, bool logarithm, std::span
 void evaluate_tail(const Law& law, const double* x, Function function, bool lenient,
                    std::span<double> out) {
   HWY_DYNAMIC_DISPATCH(tail)(law, x, function, lenient, out);
-}
-
-void draw_uniform(Stream stream, std::span<double> out) {
-  HWY_DYNAMIC_DISPATCH(uniform)(stream, out);
 }
 
 }  // namespace expfam

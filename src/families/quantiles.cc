@@ -1,7 +1,7 @@
 // The inverse of any family's tails: Newton's method on the logarithm of the smaller tail, inside a
-// bracket. The points that are still open move up after each round, so that vectors stay full.
+// bracket.
 
-#include "families/law.h"
+#include "families/open_points.h"
 #include "solve/roots.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,12 +22,12 @@ class Search {
   /// `out` holds the guesses.
   Search(const Law& law, const Supports& supports, const double* levels, bool above,
          std::span<double> out)
-      : law_(law),
+      : family_(law.family),
         integers_(law.family.facts().discrete()),
         above_(above),
         out_(out),
-        open_(out.size()) {
-    for_long_lanes(open_, [&](Lanes at) HWY_ATTR {
+        open_(law.parameters, out.size()) {
+    for_long_lanes(out.size(), [&](Lanes at) HWY_ATTR {
       const Vec level = at.repeating(levels);
       const Vec lower = supports.lower(at);
       const Vec upper = supports.upper(at);
@@ -41,27 +41,19 @@ class Search {
       put(at, kHigh, upper);
       put(at, kX,
           select(at_lower, lower, select(at_upper, upper, select(is_nan(level), kNaN, guess))));
-      put(at, kStep, kNaN);
+      for (const Field past : {kStep, kLogSlope, kMiss}) put(at, past, kNaN);
       at.put(done_.data(), only(at_lower | at_upper | is_nan(level), 1.0));
     });
-    for (std::size_t i = 0; i < open_; ++i) place_[i] = i;
-    if (!law.parameters.vary()) return;
-    copies_.resize(law.parameters.size() * open_);
-    law_.parameters = {};
-    for (const View& view : law.parameters) {
-      double* copy = &copies_[law_.parameters.size() * open_];
-      if (view.step != 0) std::copy_n(view.values, open_, copy);
-      law_.parameters.add(view.step == 0 ? view : View::each(copy));
-    }
   }
 
   void run() {
-    for (int round = 0; move_up(round), open_ > 0; ++round) {
-      const TailBlock tails(law_, state_[kX].data(), open_);
+    for (int round = 0; settle(round), open_.size() > 0; ++round) {
+      const Law law{family_, open_.parameters()};
+      const TailBlock tails(law, state_[kX].data(), open_.size());
       Block log_density;
-      law_.family.log_density(law_.parameters, state_[kX].data(),
-                              std::span(log_density).first(open_));
-      for_long_lanes(open_, [&](Lanes at) HWY_ATTR {
+      family_.log_density(law.parameters, state_[kX].data(),
+                          std::span(log_density).first(open_.size()));
+      for_long_lanes(open_.size(), [&](Lanes at) HWY_ATTR {
         const Vec density = at.repeating(log_density.data());
         integers_ ? step_on_integers(at, tails(at), density) : step_on_line(at, tails(at), density);
       });
@@ -106,7 +98,8 @@ class Search {
     const Vec miss = select(level.upper, 1.0, -1.0) * (log_tail - log(level.tail));
     const Vec log_slope = log_density + log(stretch) - log_tail;
     const Vec newton = miss * exp(-log_slope);
-    const Vec bend = (log_slope - get(at, kLogSlope)) / get(at, kStep) * newton;
+    const Vec last_bend = log_slope - get(at, kLogSlope);
+    const Vec bend = last_bend / get(at, kStep) * newton;
     const Mask bent = (bend > -0.9) & (bend < 1e300) & !(bend == 0.0);
     const Vec step = any(bent) ? select(bent, newton * (log1p(bend) / bend), newton) : newton;
 
@@ -119,7 +112,9 @@ class Search {
       next = select(plunges, plunged,
                     select(floored | capped, x + (stretch * growth / damping), next));
     }
-    const Vec doubt = square(miss) * select(bent, min(abs(get(at, kMiss)), 1.0), 1.0);
+    // The miss that the step will leave.
+    const Vec past = min(max(abs(get(at, kMiss)), abs(last_bend)), 1.0);
+    const Vec doubt = abs(miss) * select(bent, max(abs(miss), abs(bend)) * past, abs(miss));
     const Mask done = (doubt < 1e-17) | ((next == x) & (abs(miss) < 1e-3));
     put(at, kLow, select(miss > 0.0, x, get(at, kLow)));
     put(at, kHigh, select(miss > 0.0, get(at, kHigh), x));
@@ -173,10 +168,9 @@ class Search {
     return std::clamp(whole(halfway(first, last)), first, last);
   }
 
-  void move_up(int round) {
+  void settle(int round) {
     const bool halve = round > kTrustedRounds && round % 2 == 1;
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < open_; ++i) {
+    open_.keep([&](std::size_t i, std::size_t to) {
       double& x = state_[kX][i];
       if (done_[i] == 0 && (halve || !(x > state_[kLow][i] && x < state_[kHigh][i]))) {
         const double other = inside(i, x, halve);
@@ -187,30 +181,21 @@ class Search {
         x = std::isnan(other) ? last_resort : other;
         state_[kStep][i] = kNaN;
       }
-      if (done_[i] != 0) {
-        out_[place_[i]] = x;
-        continue;
+      out_[open_.place(i)] = x;
+      if (to < i && done_[i] == 0) {
+        for (Block& field : state_) field[to] = field[i];
       }
-      if (kept < i) {
-        place_[kept] = place_[i];
-        for (Block& field : state_) field[kept] = field[i];
-        for (std::size_t row = 0; row < copies_.size(); row += out_.size())
-          copies_[row + kept] = copies_[row + i];
-      }
-      ++kept;
-    }
-    open_ = kept;
+      return done_[i] == 0;
+    });
   }
 
-  Law law_;
+  const Family& family_;
   bool integers_;
   bool above_;
   std::span<double> out_;
-  std::size_t open_;
+  OpenPoints open_;
   std::array<Block, kFields> state_;
   Block done_;
-  std::array<std::size_t, kBlock> place_;
-  Vector copies_;  // of the parameters that vary
 };
 
 void quantile(const Law& law, const double* given, bool above, std::span<double> out) {

@@ -10,6 +10,8 @@
 #define EXPFAM_SIMD_GAMMA_INL_H
 #endif
 
+#include <numeric>
+
 #include <boost/math/quadrature/gauss.hpp>
 
 #include "simd/math-inl.h"
@@ -62,15 +64,36 @@ HWY_INLINE Vec stirling_fit(Vec x) {
   return polynomial(1.0 - (8.0 / (x + 3.0)), kFit) / x;
 }
 
-}  // namespace detail
-
-/// log x! - (x log x - x) for x >= 0: what is left of a count's log-probability at its own mean.
-HWY_NOINLINE inline Vec log_factorial_rest(Vec x) {
+HWY_NOINLINE HWY_FLATTEN inline Vec any_factorial_rest(Vec x) {
   const Vec log_x = log(select(x == 0.0, 1.0, x));
   const Vec rest = only(!(x == 0.0), mul_add(kLogTwoPi + log_x, 0.5, detail::stirling_fit(x)));
   const Mask small = (x > 0.0) & (x < 1.0);
   if (!any(small)) return rest;
   return select(small, detail::small_log_factorial(x) + (x * (1.0 - log_x)), rest);
+}
+
+}  // namespace detail
+
+/// log x! - (x log x - x) for x >= 0: what is left of a count's log-probability at its own mean.
+/// Most counts are small, and come from a table of it.
+HWY_NOINLINE inline Vec log_factorial_rest(Vec x) {
+  static constexpr std::size_t kTabled = 256;
+  static const std::array<double, kTabled> table = []() HWY_ATTR {
+    std::array<double, kTabled> values{};
+    std::iota(values.begin(), values.end(), 0);
+    for (std::size_t index = 0; index < kTabled; index += kLanes) {
+      const Lanes at{index, kLanes};
+      at.put(values.data(), detail::any_factorial_rest(at(values.data())));
+    }
+    return values;
+  }();
+  if (!all((x >= 0.0) & (x < kTabled) & (x == round(x)))) return detail::any_factorial_rest(x);
+  const auto look_up = [](Register count) HWY_ATTR {
+    const hn::RebindToSigned<Tag> indices;
+    const auto rounded = hn::BitCast(indices, hn::Add(count, hn::Set(Tag(), detail::kRounder)));
+    return hn::GatherIndex(Tag(), table.data(), hn::And(rounded, hn::Set(indices, kTabled - 1)));
+  };
+  return {look_up(x.low), look_up(x.high)};
 }
 
 /// The error of Stirling's formula: that rest, less log(2 pi x)/2.
@@ -82,8 +105,9 @@ HWY_NOINLINE inline Vec stirling_error(Vec x) {
 }
 
 inline Vec log_factorial(Vec x) {
-  return select(x <= 1.0, detail::small_log_factorial(x),
-                mul_add(x, log(x) - 1.0, log_factorial_rest(x)));
+  const Vec small = detail::small_log_factorial(x);
+  return all(x <= 1.0) ? small
+                       : select(x <= 1.0, small, mul_add(x, log(x) - 1.0, log_factorial_rest(x)));
 }
 
 inline Vec log_gamma(Vec x) {

@@ -171,6 +171,23 @@ inline Vec sin(Vec x) {
   return select(far, each_lane(x, [](double angle) { return std::sin(angle); }), value);
 }
 
+struct Turn {
+  Vec sine;
+  Vec cosine;
+};
+
+/// For |x| <= pi/2, by Taylor's series. The cosine has only absolute accuracy.
+HWY_INLINE Turn small_turn(Vec x) {
+  static constexpr auto kSeries = [] {
+    std::array<std::array<double, 12>, 2> series{};
+    double term = 1;
+    for (int power = 0; power < 24; term /= ++power)
+      series[power % 2][power / 2] = power % 4 < 2 ? term : -term;
+    return series;
+  }();
+  return {x * polynomial(square(x), kSeries[1]), polynomial(square(x), kSeries[0])};
+}
+
 inline Vec cos(Vec x) { return 1.0 - (2.0 * square(sin(0.5 * x))); }
 
 inline Vec atan(Vec x) { return {hn::Atan(Tag(), x.low), hn::Atan(Tag(), x.high)}; }

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "families/open_points.h"
 #include "families/scalar/formulas-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -112,11 +113,23 @@ class VectorFamily : public Family {
   }
 
   void draw(const Parameters& p, Stream stream, std::span<double> out) const override {
-    if constexpr (requires(Formulas f, Random random) { f.draw(random); }) {
-      run(p, out.size(), [=](const Formulas& f, Lanes at) HWY_ATTR {
-        Random random(stream, at.index);
-        at.put(out.data(), f.draw(random));
-      });
+    if constexpr (requires { &Formulas::draw_latent; }) {
+      Block latent;
+      until_accepted(p, stream, 0, std::span(latent).first(out.size()),
+                     [](const Formulas& f, Random& random, Lanes, const OpenPoints&)
+                         HWY_ATTR { return f.draw_latent(random); });
+      until_accepted(p, stream, kMostAttempts, out,
+                     [&](const Formulas& f, Random& random, Lanes at, const OpenPoints& open)
+                         HWY_ATTR {
+                           std::array<double, kLanes> given;
+                           for (std::size_t i = 0; i < at.count; ++i)
+                             given[i] = latent[open.place(at.index + i)];
+                           return f.draw(random, Lanes{0, at.count}.repeating(given.data()));
+                         });
+    } else if constexpr (requires { &Formulas::draw; }) {
+      until_accepted(p, stream, 0, out,
+                     [](const Formulas& f, Random& random, Lanes, const OpenPoints&)
+                         HWY_ATTR { return f.draw(random); });
     } else {
       Family::draw(p, stream, out);
     }
@@ -167,6 +180,31 @@ class VectorFamily : public Family {
       if (vary || at.index == 0) load_parameters(p, at, slots);
       body(std::bit_cast<Formulas>(slots), at);
     });
+  }
+
+ private:
+  /// No sampler rejects over half of its attempts.
+  static constexpr std::uint32_t kMostAttempts = 256;
+
+  template <class Attempt>
+  static void until_accepted(const Parameters& p, Stream stream, std::uint32_t first,
+                             std::span<double> out, const Attempt& attempt) {
+    OpenPoints open(p, out.size());
+    for (std::uint32_t round = 0; round < kMostAttempts && open.size() > 0; ++round) {
+      Random random(stream, first + round, open.size());
+      Block later;
+      double* drawn = round == 0 ? out.data() : later.data();
+      bool rejected = false;
+      run(open.parameters(), open.size(), [&](const Formulas& f, Lanes at) HWY_ATTR {
+        random.move_to(at);
+        const Vec x = attempt(f, random, at, open);
+        rejected |= any(is_nan(x));
+        at.put(drawn, x);
+      });
+      if (round == 0 && !rejected) return;
+      open.keep(
+          [&](std::size_t i, std::size_t) { return std::isnan(out[open.place(i)] = drawn[i]); });
+    }
   }
 };
 

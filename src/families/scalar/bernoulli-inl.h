@@ -25,7 +25,7 @@ struct Bernoulli {
     return {yes.deficit + no.deficit, min(yes.value, no.value), upper};
   }
   Vec guess(Level /*level*/) const { return 0.0; }
-  Vec draw(Random& random) const { return only(random.uniform() < chance.p, 1.0); }
+  Vec draw(Random& random) const { return only(random.uniform(0) < chance.p, 1.0); }
   Vec mean() const { return chance.p; }
   Vec variance() const { return chance.p * chance.q(); }
   Vec entropy() const { return chance.entropy(); }

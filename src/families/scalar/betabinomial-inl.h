@@ -31,8 +31,13 @@ struct BetaBinomial {
     return part(x, alpha) + part(n - x, beta) + constant;
   }
   Vec guess(Level level) const { return guess_count(level, mean(), variance(), 0.0); }
-  Vec draw(Random& random) const {
-    return draw_binomial(n, draw_beta(alpha, beta, random), random);
+  /// The odds, which keep the digits of both chances.
+  Vec draw_latent(Random& random) const {
+    const Mean<Vec> chance = draw_beta(alpha, beta, random);
+    return chance.value / chance.complement;
+  }
+  Vec draw(Random& random, Vec odds) const {
+    return draw_binomial(n, {1.0 / (1.0 + (1.0 / odds)), 1.0 / (1.0 + odds)}, random);
   }
   Vec mean() const { return n * alpha / (alpha + beta); }
   Vec variance() const {

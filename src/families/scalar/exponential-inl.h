@@ -33,7 +33,7 @@ struct Exponential {
     return hazard_tail(rate * x, [&]() HWY_ATTR { return log(rate) + log(x); });
   }
   Vec quantile(Level level) const { return level.exponential() / rate; }
-  Vec draw(Random& random) const { return random.exponential() / rate; }
+  Vec draw(Random& random) const { return random.exponential(0) / rate; }
   Vec mean() const { return 1.0 / rate; }
   Vec variance() const { return square(mean()); }
   Vec entropy() const { return 1.0 - log(rate); }

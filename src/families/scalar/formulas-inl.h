@@ -2,7 +2,8 @@
 //
 // A family whose parameters are single numbers is a struct of them. Its members have the names of
 // `Family`'s functions, and adapter-inl.h runs them over spans. The part of the log-density that
-// does not depend on the point may stand apart, as `log_constant`; `guess` is a rough `quantile`.
+// does not depend on the point may stand apart, as `log_constant`; `guess` is a rough `quantile`;
+// `draw` gives NaN to be called again, and a mixture's `draw_latent` comes before it.
 
 #if defined(EXPFAM_FAMILIES_SCALAR_FORMULAS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef EXPFAM_FAMILIES_SCALAR_FORMULAS_INL_H

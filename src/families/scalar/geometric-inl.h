@@ -25,7 +25,7 @@ struct Geometric {
   Vec log_density(Vec x) const { return chance.log_p() + times(x, chance.log_q()); }
   Tail tail(Vec x) const { return {(x + 1.0) * chance.log_q(), 1.0, everywhere(true)}; }
   Vec guess(Level level) const { return floor(level.exponential() / -chance.log_q()); }
-  Vec draw(Random& random) const { return floor(random.exponential() / -chance.log_q()); }
+  Vec draw(Random& random) const { return floor(random.exponential(0) / -chance.log_q()); }
   Vec mean() const { return general().mean(); }
   Vec variance() const { return general().variance(); }
   Vec entropy() const { return chance.entropy() / chance.p; }

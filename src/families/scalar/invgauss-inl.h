@@ -47,9 +47,8 @@ struct InvGauss {
   /// Michael, Schucany and Haas (1976), "Generating random variates using transformations with
   /// multiple roots".
   Vec draw(Random& random) const {
-    const auto [u, v] = random.uniforms();
-    const Vec low = at_score(-normal_depth(0.5 * u));
-    return select(v * (mu + low) < mu, low, mu * (mu / low));
+    const Vec low = at_score(-abs(random.normal(0)));
+    return select(random.uniform(1) * (mu + low) < mu, low, mu * (mu / low));
   }
   Vec mean() const { return mu; }
   Vec variance() const { return square(mu) * (mu / shape); }

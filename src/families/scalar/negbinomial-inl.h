@@ -34,9 +34,10 @@ struct NegBinomial {
   Vec guess(Level level) const {
     return guess_count(level, mean(), variance(), (2.0 / chance.p) - 1.0);
   }
-  Vec draw(Random& random) const {
-    return draw_poisson(draw_gamma(r, random).value() * (chance.q() / chance.p), random);
+  Vec draw_latent(Random& random) const {
+    return draw_gamma(r, random).value() * (chance.q() / chance.p);
   }
+  Vec draw(Random& random, Vec rate) const { return draw_poisson(rate, random); }
   Vec mean() const { return r * chance.q() / chance.p; }
   Vec variance() const { return mean() / chance.p; }
   NegBinomial start(const Sample& sample) const {

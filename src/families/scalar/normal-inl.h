@@ -26,7 +26,7 @@ struct Normal {
   }
   Tail tail(Vec x) const { return normal_tail((x - location) / sd); }
   Vec quantile(Level level) const { return mul_add(sd, level.normal(), location); }
-  Vec draw(Random& random) const { return mul_add(sd, random.normal(), location); }
+  Vec draw(Random& random) const { return mul_add(sd, random.normal(0), location); }
   Vec mean() const { return location; }
   Vec variance() const { return square(sd); }
   Vec entropy() const { return 0.5 - log_constant(); }

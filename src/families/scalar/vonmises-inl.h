@@ -36,7 +36,7 @@ struct VonMises {
     return constant - (2.0 * kappa * square(sin(0.5 * (x - mu))));
   }
   /// By quadrature, out to the end or to where the density has fallen by exp(-38).
-  Tail tail(Vec x) const {
+  HWY_FLATTEN Tail tail(Vec x) const {
     const Vec depth = abs(x - mu);
     const Vec sine = sin(0.5 * depth);
     const Vec gain = 19.0 / kappa;
@@ -44,9 +44,10 @@ struct VonMises {
     const Vec v = gain / (sqrt(last * (1.0 - square(sine))) + (sine * sqrt(1.0 - last)));
     const Vec reach =
         select(last < 1.0, 2.0 * atan(v / sqrt(1.0 - square(v))), max(kPi - depth, 0.0));
+    const Turn start{-2.0 * kappa * sin(depth), -2.0 * kappa * (1.0 - (2.0 * square(sine)))};
     const Vec mean_ratio = gauss_mean<25>([&](double node) HWY_ATTR {
-      const Vec half = (0.5 * node) * reach;
-      return exp(-2.0 * kappa * sin(half) * sin(depth + half));
+      const Turn half = small_turn((0.5 * node) * reach);
+      return exp(half.sine * mul_add(start.sine, half.cosine, start.cosine * half.sine));
     });
     const Tail beyond{log_density(x, log_constant()), reach * mean_ratio, x > mu};
     return select(depth == 0.0, {0.0, 0.5, x > mu}, beyond);
@@ -59,15 +60,12 @@ struct VonMises {
   /// Best and Fisher (1979), "Efficient simulation of the von Mises distribution", in the terms of
   /// Wood's method (see vmf.cc), which do not cancel.
   Vec draw(Random& random) const {
-    const Vec b = 0.5 / (kappa + sqrt(square(kappa) + 0.25));
-    const Vec tangent = random.until_accepted(everywhere(true), [&](Vec u, Vec v) HWY_ATTR {
-      const Vec sine = sin(kPi * (u - 0.5));
-      const Vec cosine = sin(kPi * min(u, 1.0 - u));
-      const Vec d = square(cosine) + (b * square(sine));
-      const Vec lead = 2.0 * kappa * b * ((1.0 / (1.0 + b)) - (square(sine) / d));
-      return std::pair(sine / cosine, 2.0 * d * v > (1.0 + b) * exp(lead));
-    });
-    return mul_add(2.0, atan(sqrt(b) * tangent), mu);
+    const Vec b = 0.5 / (kappa + select(kappa < 1e100, sqrt(square(kappa) + 0.25), kappa));
+    const auto [sine, cosine] = small_turn(kPi * (random.uniform(0) - 0.5));
+    const Vec d = square(cosine) + (b * square(sine));
+    const Vec lead = 2.0 * kappa * b * ((1.0 / (1.0 + b)) - (square(sine) / d));
+    const Mask accepted = 2.0 * d * random.uniform(1) < (1.0 + b) * exp(max(lead, -600.0));
+    return select(accepted, mul_add(2.0, atan(sqrt(b) * sine / cosine), mu), kNaN);
   }
   Vec mean() const { return mu; }
   Vec variance() const {

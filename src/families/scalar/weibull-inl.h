@@ -35,9 +35,13 @@ struct Weibull {
   Vec mean() const { return scale * exp(log_factorial(1.0 / shape)); }
   Vec variance() const {
     const Vec power = 1.0 / shape;
-    const Vec bend =
-        select(power < 0.5, log_factorial_bend(2.0 * power) - (2.0 * log_factorial_bend(power)),
-               log_factorial(2.0 * power) - (2.0 * log_factorial(power)));
+    // Their linear terms would cancel. Up to a power of 1, (2p)! is 2p (2p - 1)!.
+    const Mask wraps = power > 0.5;
+    Vec bend =
+        log_factorial_bend((2.0 * power) - only(wraps, 1.0)) - (2.0 * log_factorial_bend(power));
+    if (any(wraps)) bend += only(wraps, kEuler + log(2.0 * power));
+    if (any(power > 1.0))
+      bend = select(power > 1.0, log_factorial(2.0 * power) - (2.0 * log_factorial(power)), bend);
     return square(mean()) * expm1(bend);
   }
   Vec entropy() const { return (kEuler * (1.0 - (1.0 / shape))) + 1.0 - log_constant(); }

@@ -35,8 +35,8 @@ Chances Chances::from_natural(const Vector& natural) {
 
 Chances Chances::from_expectation(const Vector& counts, double n) {
   const double first = 1 - (sum_of(counts) / n);
-  Vector p{std::abs(first) < kEpsilon * double(counts.size()) ? 0 : first};
-  append(p, scaled(1 / n, counts));
+  Vector p(counts.size() + 1, std::abs(first) < kEpsilon * double(counts.size()) ? 0 : first);
+  scale_into(1 / n, counts, std::span(p).subspan(1));
   return of({p}, 0);
 }
 

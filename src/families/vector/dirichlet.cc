@@ -32,9 +32,8 @@ class Dirichlet final : public Family {
 
   void log_density(const Parameters& p, const double* x, std::span<double> out) const override {
     const double total = sum_of(p[0]);
-    const Vector shapes = for_entries(out.size(), p[0].size, [&](auto, auto j) { return p[0][j]; });
-    given_sum({parts().gamma, {View::each(shapes.data()), total}}, {parts().gamma, {total, total}},
-              1.0, kRounded, x, p[0].size, out);
+    given_sum({parts().gamma, {View::each(p[0].values), total}}, {parts().gamma, {total, total}},
+              1.0, false, kRounded, x, p[0].size, out);
   }
   /// A gamma of a small shape is one of shape + 1 times exp(-exponential(shape)), which may
   /// underflow.
@@ -65,13 +64,12 @@ class Dirichlet final : public Family {
   }
   void moment(Moment which, const Parameters& p, std::span<double> out) const override {
     const double total = sum_of(p[0]);
-    const Vector shares = scaled(1 / total, p[0]);
-    if (which == Moment::kMean) return (void)std::ranges::copy(shares, out.begin());
-    if (which == Moment::kVariance) return share_covariance(shares, 1 / (total + 1), out);
-    Vector entropies(shares.size());
+    if (which == Moment::kMean) return scale_into(1 / total, p[0], out);
+    if (which == Moment::kVariance) return share_covariance(p[0], 1 / (total + 1), out);
+    Vector entropies(p[0].size);
     parts().gamma.moment(which, {View::each(p[0].values), total}, entropies);
     out[0] = sum_of(entropies) - Law{parts().gamma, {total, total}}.moment(which) +
-             (double(shares.size() - 1) * digamma_gap(total));
+             (double(p[0].size - 1) * digamma_gap(total));
   }
 
   void statistics(const Parameters& p, const double* x, std::size_t count,

@@ -30,17 +30,16 @@ class DirichletMultinomial final : public Family {
       logit[i] = total[i] / n;
     }
     log_each(std::span(logit).first(members));
-    const Vector sizes = for_entries(out.size(), alpha.size,
+    const Vector sizes = for_entries(members, alpha.size,
                                      [&](auto i, auto j) { return alpha[(i * alpha.step) + j]; });
     const Vector chances =
-        for_entries(out.size(), alpha.size, [&](auto i, auto) { return chance[i * step]; });
-    const Vector logits =
-        for_entries(out.size(), alpha.size, [&](auto i, auto) { return logit[i * step]; });
+        for_entries(members, alpha.size, [&](auto i, auto) { return chance[i]; });
+    const Vector logits = for_entries(members, alpha.size, [&](auto i, auto) { return logit[i]; });
     given_sum({parts().negbinomial,
                {View::each(sizes.data()), View::each(chances.data()), View::each(logits.data())}},
               {parts().negbinomial,
                {{total.data(), 1, step}, {chance.data(), 1, step}, {logit.data(), 1, step}}},
-              p[kN], 0, x, alpha.size, out);
+              p[kN], p.vary(), 0, x, alpha.size, out);
   }
   void draw(const Parameters& p, Stream stream, std::span<double> out) const override {
     draw_counts(p[kN], p[kAlpha], true, stream, out);
@@ -49,10 +48,9 @@ class DirichletMultinomial final : public Family {
     const double n = p[kN][0];
     const std::span alpha(p[kAlpha]);
     const double total = sum_of(alpha);
-    if (which == Moment::kMean)
-      return (void)std::ranges::copy(scaled(n / total, alpha), out.begin());
+    if (which == Moment::kMean) return scale_into(n / total, alpha, out);
     if (which == Moment::kVariance)
-      return share_covariance(scaled(1 / total, alpha), n * (total + n) / (total + 1), out);
+      return share_covariance(alpha, n * (total + n) / (total + 1), out);
     const double chance = total / (total + n);
     const double logit = std::log(total / n);
     out[0] = Law{parts().negbinomial, {total, chance, logit}}(Function::kLogPdf, n);

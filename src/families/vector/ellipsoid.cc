@@ -48,8 +48,7 @@ void Ellipsoid::draw(Stream stream, const double* stretch, std::span<double> out
   const std::size_t d = centre.size;
   const std::size_t count = out.size() / d;
   Vector normals(out.size());
-  for (std::size_t j = 0; j < d; ++j)
-    parts().normal.draw({0.0, 1.0}, stream.skip(j), {&normals[j * count], count});
+  for (std::size_t j = 0; j < d; ++j) draw_normal(stream.skip(j), 0, {&normals[j * count], count});
   for_each_row(root, normals, count, [&](std::size_t j, const Block& offset) {
     for (std::size_t i = 0; i < count; ++i)
       out[(i * d) + j] = centre[j] + (offset[i] * (stretch == nullptr ? 1 : stretch[i]));

@@ -21,12 +21,12 @@ class Multinomial final : public Family {
     const auto underflowed = [&](auto i, auto j) {
       return p.size() > kLogs && entry(kP, i, j) == 0;
     };
-    const Vector rates = for_entries(out.size(), width, [&](auto i, auto j) {
+    const Vector rates = for_entries(p.vary() ? out.size() : 1, width, [&](auto i, auto j) {
       return entry(kN, i, 0) * (underflowed(i, j) ? kSmallest : entry(kP, i, j));
     });
-    given_sum({parts().poisson, {View::each(rates.data())}}, {parts().poisson, {p[kN]}}, p[kN], 0,
-              x, width, out);
-    for (std::size_t k = 0; p.size() > kLogs && k < rates.size(); ++k) {
+    given_sum({parts().poisson, {View::each(rates.data())}}, {parts().poisson, {p[kN]}}, p[kN],
+              p.vary(), 0, x, width, out);
+    for (std::size_t k = 0; p.size() > kLogs && k < out.size() * width; ++k) {
       if (x[k] > 0 && underflowed(k / width, k % width)) {
         out[k / width] += x[k] * (entry(kLogs, k / width, k % width) - std::log(kSmallest));
       }
@@ -38,7 +38,7 @@ class Multinomial final : public Family {
   void moment(Moment which, const Parameters& p, std::span<double> out) const override {
     const double n = p[kN][0];
     if (which == Moment::kVariance) return share_covariance(p[kP], n, out);
-    if (which == Moment::kMean) return (void)std::ranges::copy(scaled(n, p[kP]), out.begin());
+    if (which == Moment::kMean) return scale_into(n, p[kP], out);
     out[0] = Law{parts().poisson, {n}}(Function::kLogPdf, n);
     for (const double chance : p[kP])
       out[0] += mean_surprise({parts().binomial, {n, chance}}, {parts().poisson, {n * chance}});

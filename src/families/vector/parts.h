@@ -10,6 +10,7 @@
 #include "families/domains.h"
 #include "families/law.h"
 #include "families/vector/list.h"
+#include "simd/random.h"
 #include "simd/special.h"
 
 namespace expfam {
@@ -38,9 +39,13 @@ inline double sum_of(std::span<const double> x) { return std::accumulate(x.begin
 /// a/b - 1 - log(a/b).
 inline double ratio_excess(double a, double b) { return deviance_part(b, a) / b; }
 
+inline void scale_into(double factor, std::span<const double> x, std::span<double> out) {
+  for (std::size_t k = 0; k < x.size(); ++k) out[k] = factor * x[k];
+}
+
 inline Vector scaled(double factor, std::span<const double> x) {
-  Vector result(x.begin(), x.end());
-  for (double& entry : result) entry *= factor;
+  Vector result(x.size());
+  scale_into(factor, x, result);
   return result;
 }
 
@@ -66,35 +71,46 @@ Vector for_entries(std::size_t count, std::size_t width, const Function& functio
   return values;
 }
 
-/// The log-density of independent entries given their sum: that of `entries`, which has a member
-/// for each entry of each point, less that of `sums`. A sum may miss its target by `slack`.
-inline void given_sum(const Law& entries, const Law& sums, const View& target, double slack,
-                      const double* x, std::size_t width, std::span<double> out) {
-  Vector logs(out.size() * width);
-  entries.evaluate(Function::kLogPdf, x, logs);
+/// The log-density of independent entries given their sum: that of `entries`, less that of `sums`.
+/// The former has a member for each entry: of every point if the family's parameters `vary`, else
+/// of one. A sum may miss its target by `slack`.
+inline void given_sum(const Law& entries, const Law& sums, const View& target, bool vary,
+                      double slack, const double* x, std::size_t width, std::span<double> out) {
+  const std::size_t points = out.size();
+  const bool by_columns = !vary && points > 1;
+  Vector logs(points * width);
+  if (by_columns) transpose(x, points, logs);
+  for (std::size_t j = 0; by_columns && j < width; ++j) {
+    Law{entries.family, entries.parameters.at(j)}.evaluate(Function::kLogPdf, &logs[j * points],
+                                                           {&logs[j * points], points});
+  }
+  if (!by_columns) entries.evaluate(Function::kLogPdf, x, logs);
   Block whole;
-  const std::size_t step = sums.parameters.vary() || target.step != 0 ? 1 : 0;
+  const std::size_t step = vary ? 1 : 0;
   const std::size_t count = step == 0 ? 1 : out.size();
   for (std::size_t i = 0; i < count; ++i) whole[i] = target[i * target.step];
   sums.evaluate(Function::kLogPdf, whole.data(), std::span(whole).first(count));
   for (std::size_t i = 0; i < out.size(); ++i) {
-    const double value = sum_of({&logs[i * width], width}) - whole[i * step];
+    double value = -whole[i * step];
+    for (std::size_t j = 0; j < width; ++j)
+      value += logs[by_columns ? (j * points) + i : (i * width) + j];
     const bool meets =
         std::abs(sum_of({x + (i * width), width}) - target[i * target.step]) <= slack;
     out[i] = meets && !std::isnan(value) ? value : -kInfinity;
   }
 }
 
-/// total (diag(shares) - shares shares').
-inline void share_covariance(std::span<const double> shares, double total, std::span<double> out) {
-  const std::size_t largest = std::ranges::max_element(shares) - shares.begin();
-  const double others = sum_of(shares.first(largest)) + sum_of(shares.subspan(largest + 1));
-  for (std::size_t i = 0; i < shares.size(); ++i) {
-    for (std::size_t j = 0; j < shares.size(); ++j) {
-      out[(i * shares.size()) + j] = 0.0 + (total * shares[i] *
-                                            (i != j         ? -shares[j]
-                                             : i == largest ? others
-                                                            : 1 - shares[i]));
+/// factor (diag(s) - s s'), where s is the weights over their sum.
+inline void share_covariance(std::span<const double> weights, double factor,
+                             std::span<double> out) {
+  const std::size_t largest = std::ranges::max_element(weights) - weights.begin();
+  const double others = sum_of(weights.first(largest)) + sum_of(weights.subspan(largest + 1));
+  const double total = others + weights[largest];
+  const double unit = 1 / total;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    for (std::size_t j = 0; j < weights.size(); ++j) {
+      const double partner = i != j ? -weights[j] : i == largest ? others : total - weights[i];
+      out[(i * weights.size()) + j] = 0.0 + (factor * ((weights[i] * unit) * (partner * unit)));
     }
   }
 }

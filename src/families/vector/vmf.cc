@@ -22,7 +22,7 @@ void draw_drops(double d, double kappa, Stream stream, std::span<double> out) {
   for (std::size_t found = 0; found < out.size(); stream = stream.skip(2)) {
     const std::size_t count = std::min(kBlock, 2 * (out.size() - found));
     if (d == 3) {
-      draw_uniform(stream, std::span(z).first(count));
+      draw_uniform(stream, 0, std::span(z).first(count));
     } else {
       parts().beta.draw({(d - 1) / 2, (d - 1) / 2}, stream, std::span(z).first(count));
     }
@@ -68,7 +68,7 @@ class Vmf final : public Family {
     Vector columns(out.size());
     Block size{};
     for (std::size_t j = 1; j < d; ++j) {
-      parts().normal.draw({0.0, 1.0}, stream.skip(j), {&columns[j * count], count});
+      draw_normal(stream.skip(j), 0, {&columns[j * count], count});
       for (std::size_t i = 0; i < count; ++i)
         size[i] += columns[(j * count) + i] * columns[(j * count) + i];
     }

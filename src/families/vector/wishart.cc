@@ -57,7 +57,7 @@ class Wishart final : public Family {
         Block numbers;
         const std::span entries = std::span(numbers).first(count);
         i == j ? parts().gamma.draw({p[kShapes][i], 0.5}, stream.skip((i * d) + j), entries)
-               : parts().normal.draw({0.0, 1.0}, stream.skip((i * d) + j), entries);
+               : draw_normal(stream.skip((i * d) + j), 0, entries);
         if (i == j) sqrt_each(entries);
         for (std::size_t k = 0; k < count; ++k) out[(((k * d) + i) * d) + j] = entries[k];
       }
