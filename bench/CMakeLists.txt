@@ -1,3 +1,6 @@
 find_package(benchmark REQUIRED)
 add_executable(expfam_bench EXCLUDE_FROM_ALL passes.cc)
 target_link_libraries(expfam_bench PRIVATE expfam expfam_internal benchmark::benchmark)
+
+add_executable(expfam_special special.cc)
+target_link_libraries(expfam_special PRIVATE expfam expfam_internal)

@@ -7,6 +7,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 
+#include "base/constants.h"
 #include "base/text.h"
 #include "distribution/arrays.h"
 #include "doubles.h"
@@ -103,23 +104,35 @@ nb::object evaluate(const Distribution& distribution, Function function, nb::han
   return out.result();
 }
 
-std::uint64_t fresh_seed() {
-  std::random_device device;  // a generator's state would be shared with a forked child
-  return (std::uint64_t(device()) << 32) | device();
+template <class Value>
+Value converted(nb::handle object, const char* name, const char* kind) {
+  Value value{};
+  if (!nb::try_cast(object, value))
+    refuse("{} must be {}, not {}", name, kind, nb::repr(object).c_str());
+  return value;
 }
 
-nb::object sample(const Distribution& distribution, nb::handle n, std::optional<std::uint64_t> seed,
-                  int threads) {
+std::uint64_t seed_of(nb::handle seed) {
+  if (seed.is_none()) {
+    std::random_device device;  // a generator's state would be shared with a forked child
+    return (std::uint64_t(device()) << 32) | device();
+  }
+  const bool generator = !is_number(seed) && nb::hasattr(seed, "integers");
+  return converted<std::uint64_t>(generator ? seed.attr("integers")(1ULL << 63) : nb::borrow(seed),
+                                  "seed", "a whole number from 0 on, or NumPy's Generator");
+}
+
+nb::object sample(const Distribution& distribution, nb::handle n, nb::handle seed, int threads) {
   Dimensions shape = distribution.batch_shape();
   std::size_t count = 0;
   if (!n.is_none() && nb::try_cast(n, count)) {
     shape = {count};
-  } else if (!n.is_none() && !nb::try_cast(n, shape)) {
-    refuse("n must be a whole number from 0 on, or a tuple of them, not {}", nb::repr(n).c_str());
+  } else if (!n.is_none()) {
+    shape = converted<Dimensions>(n, "n", "a whole number from 0 on, or a tuple of them");
   }
   const bool fits = distribution.batch_shape().empty() || shape == distribution.batch_shape();
   const Distribution members = fits ? distribution : distribution.broadcast_to(shape);
-  const std::uint64_t key = seed ? *seed : fresh_seed();
+  const std::uint64_t key = seed_of(seed);
   shape = joined(std::move(shape), members.point_shape());
   if (double value = 0; shape.empty()) {
     members.sample({&value, 1}, key);
@@ -148,7 +161,7 @@ nb::object moment(const Distribution& distribution) {
 }
 
 template <auto kMember>
-nb::object converted(const Distribution& distribution) {
+nb::object property(const Distribution& distribution) {
   return to_python((distribution.*kMember)());
 }
 
@@ -187,13 +200,13 @@ void bind_distribution(nb::module_& module) {
       .def_prop_ro("variance", &moment<Moment::kVariance>,
                    "A matrix for vectors; entry by entry for matrices.")
       .def_prop_ro("entropy", &moment<Moment::kEntropy>)
-      .def_prop_ro("natural", &converted<&Distribution::natural>)
-      .def_prop_ro("expectation", &converted<&Distribution::expectation>,
+      .def_prop_ro("natural", &property<&Distribution::natural>)
+      .def_prop_ro("expectation", &property<&Distribution::expectation>,
                    "The mean of the sufficient statistics.")
-      .def_prop_ro("log_partition", &converted<&Distribution::log_partition>)
-      .def_prop_ro("fisher", &converted<&Distribution::fisher>,
+      .def_prop_ro("log_partition", &property<&Distribution::log_partition>)
+      .def_prop_ro("fisher", &property<&Distribution::fisher>,
                    "The covariance of the sufficient statistics.")
-      .def_prop_ro("parameters", &converted<&Distribution::parameters>)
+      .def_prop_ro("parameters", &property<&Distribution::parameters>)
       .def_prop_ro("family", [](const Distribution& self) { return self.family().name(); })
       .def_prop_ro("batch_shape",
                    [](const Distribution& self) { return nb::tuple(nb::cast(self.batch_shape())); })
@@ -212,14 +225,15 @@ void bind_distribution(nb::module_& module) {
            "The logarithm of the base measure.")
       .def(
           "between",
-          [](const Distribution& self, double lower, double upper) {
-            return to_python(self.between(lower, upper));
+          [](const Distribution& self, std::optional<double> lower, std::optional<double> upper) {
+            return to_python(self.between(lower.value_or(-kInfinity), upper.value_or(kInfinity)));
           },
-          "lower"_a, "upper"_a, "Given that lower <= X <= upper.")
+          "lower"_a = nb::none(), "upper"_a = nb::none(), "Given that lower <= X <= upper.")
       .def(
           "marginal",
-          [](const Distribution& self, const Dimensions& kept) {
-            return to_python(self.marginal(kept));
+          [](const Distribution& self, nb::handle kept) {
+            return to_python(self.marginal(
+                converted<Dimensions>(kept, "kept", "a list of coordinates from 0 on")));
           },
           "kept"_a, "Of a multivariate normal: these coordinates, counted from 0.")
       .def(

@@ -19,7 +19,7 @@ namespace expfam {
 enum class Space : std::uint8_t {
   kLine,
   kCircle,
-  kIntegers,
+  kIntegers,  ///< whose probabilities follow a smooth curve, with no gaps
   kOutcomes,  ///< 0 to K - 1, whose probabilities follow no curve
   kCounts,    ///< K counts with a given sum
   kSimplex,
@@ -143,8 +143,12 @@ class Family {
   /// For a univariate family, of each point's member. The variance of a vector is a matrix; that of
   /// a matrix is entry by entry.
   virtual void moment(Moment which, const Parameters& p, std::span<double> out) const;
-  /// Where to begin the search for an estimate. `values` holds some member.
-  virtual void start(const Sample& /*sample*/, Values& /*values*/) const {}
+  /// Members from which to search for an estimate; several, if the likelihood may have several
+  /// peaks.
+  [[nodiscard]] virtual std::vector<Values> starts(const Sample& /*sample*/,
+                                                   const Values& some) const {
+    return {some};
+  }
   /// Null if it does not serve for regression.
   [[nodiscard]] virtual const DevianceForm* deviance_form() const { return nullptr; }
 

@@ -30,7 +30,7 @@ enum class Role : std::uint8_t {
   kPlain,
   kLocation,  ///< shifting it in two members leaves their divergence as it is
   kFixed,     ///< the natural parameters are for a given value of it
-  kEdge,      ///< as kFixed, and the likelihood has a corner at its estimate, which is its `start`
+  kEdge,      ///< as kFixed, and the likelihood has a corner at its estimate, which `starts` gives
 };
 
 struct Parameter {

@@ -5,10 +5,10 @@
 #include <bit>
 #include <cmath>
 #include <cstddef>
-#include <numeric>
-#include <optional>
 #include <span>
+#include <vector>
 
+#include "expfam/error.h"
 #include "expfam/family.h"
 
 namespace expfam {
@@ -53,11 +53,34 @@ class ScalarDevianceForm final : public DevianceForm {
 ///     double log_partition() const;
 ///     Formulas from_natural(std::array<double, K> natural) const;
 ///
-/// Those of `ScalarDevianceForm`, if it has them, make it serve for regression too.
+/// Every value in a parameter's domain must give a member. `Formulas start(const Sample&) const`,
+/// if it has that, is a rough estimate for the search to begin at. Those of `ScalarDevianceForm`,
+/// if it has them, make it serve for regression too.
 template <class Formulas>
 class ScalarFamily final : public Family {
  public:
-  ScalarFamily() : Family(Formulas::facts()) {}
+  ScalarFamily() : Family(Formulas::facts()) {
+    const std::vector<Parameter>& parameters = facts().parameters;
+    const auto single = [](const Parameter& parameter) {
+      return parameter.domain < Domain::kReals;
+    };
+    if (parameters.size() * sizeof(double) != sizeof(Formulas) ||
+        !std::ranges::all_of(parameters, single) || facts().space > Space::kIntegers) {
+      throw InputError(name() +
+                       ": the struct must have one double for each parameter, and a point must be "
+                       "a single number");
+    }
+    if (!kHasStart && std::ranges::count(parameters, Role::kEdge, &Parameter::role) > 0) {
+      throw InputError(
+          name() + ": a parameter that is an edge needs start(sample), which gives its estimate");
+    }
+  }
+
+  [[nodiscard]] std::vector<Values> starts(const Sample& sample,
+                                           const Values& some) const override {
+    if constexpr (kHasStart) return {values_of(member(some, 0).start(sample))};
+    return {some};
+  }
 
   void support(const Parameters& p, std::span<double> lower, double* upper) const override {
     for (std::size_t i = 0; i < lower.size(); ++i) {
@@ -104,8 +127,7 @@ class ScalarFamily final : public Family {
   void from_natural(const Vector& natural, Values& values) const override {
     Statistics eta{};
     std::copy_n(natural.begin(), eta.size(), eta.begin());
-    const auto numbers = std::bit_cast<Numbers>(member(values, 0).from_natural(eta));
-    for (std::size_t k = 0; k < numbers.size(); ++k) values[k] = {numbers[k]};
+    values = values_of(member(values, 0).from_natural(eta));
   }
   [[nodiscard]] const DevianceForm* deviance_form() const override {
     if constexpr (requires { Formulas::deviance_facts(); }) {
@@ -118,6 +140,14 @@ class ScalarFamily final : public Family {
  private:
   using Numbers = std::array<double, sizeof(Formulas) / sizeof(double)>;
   using Statistics = decltype(Formulas().natural());
+
+  static constexpr bool kHasStart = requires { &Formulas::start; };
+
+  static Values values_of(const Formulas& formulas) {
+    Values values;
+    for (const double number : std::bit_cast<Numbers>(formulas)) values.push_back({number});
+    return values;
+  }
 
   static Formulas member(const Parameters& p, std::size_t point) {
     Numbers numbers{};

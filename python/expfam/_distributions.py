@@ -1,6 +1,7 @@
 """A class for each family in the core's list."""
 
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
 from . import _core
@@ -56,10 +57,13 @@ def _class_of(family: _core.Family) -> type[Distribution]:
 CLASSES = {family.name: _class_of(family) for family in _core.families()}
 
 
-def dist(spec: str | Distribution) -> Distribution:
-    """A distribution as the command takes it, such as "gamma(2, rate=3)"."""
+def dist(spec: str | Mapping[str, Any] | Distribution) -> Distribution:
+    """A distribution as the command takes it, such as "gamma(2, rate=3)", or as it prints it."""
     if isinstance(spec, Distribution):
         return spec
+    if isinstance(spec, Mapping) and spec.get("family") in CLASSES:
+        made = CLASSES[spec["family"]](**spec.get("parameters", {}))
+        return made.between(*map(float, spec["between"])) if "between" in spec else made
     if not isinstance(spec, str):
         raise _core.InputError(f"expected a distribution or its spec, not {type(spec).__name__}")
     return _core.parse_distribution(spec)

@@ -21,7 +21,8 @@ def _measure(
     measure: Measure,
     p: Spec,
     q: Spec,
-    alpha: float = 0.5,
+    alpha: float,
+    /,
     *,
     draws: int = 200_000,
     seed: int = 0,
@@ -37,22 +38,22 @@ def _measure(
 
 def kl(p: Spec, q: Spec, **options: int) -> Any:
     """The integral of p log(p/q). The options are those of `divergence`."""
-    return _measure(Measure.KL, p, q, **options)
+    return _measure(Measure.KL, p, q, 0.5, **options)
 
 
 def cross_entropy(p: Spec, q: Spec, **options: int) -> Any:
     """The integral of -p log q."""
-    return _measure(Measure.CROSS_ENTROPY, p, q, **options)
+    return _measure(Measure.CROSS_ENTROPY, p, q, 0.5, **options)
 
 
 def tv(p: Spec, q: Spec, **options: int) -> Any:
     """Total variation: half the integral of |p - q|."""
-    return _measure(Measure.TV, p, q, **options)
+    return _measure(Measure.TV, p, q, 0.5, **options)
 
 
 def hellinger(p: Spec, q: Spec, **options: int) -> Any:
     """The root of 1 less the integral of sqrt(p q)."""
-    return _measure(Measure.HELLINGER, p, q, **options)
+    return _measure(Measure.HELLINGER, p, q, 0.5, **options)
 
 
 def renyi(p: Spec, q: Spec, alpha: float, **options: int) -> Any:

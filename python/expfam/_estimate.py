@@ -119,7 +119,11 @@ def estimate(
     `family` may hold parameters, as in "binomial(n=12)", and so may the dict `fixed`. `frequency`
     says how often each row counts: an array, or for a table a column's name.
     """
-    name = family if isinstance(family, str) else "" if family is None else family.__name__
+    name = family.__name__ if isinstance(family, type) else "" if family is None else family
+    if not isinstance(name, str):
+        raise InputError(f"family must be a name or a class, such as Gamma, not {family!r}")
+    if columns and (isinstance(data, list) or hasattr(data, "dtype")) and not _is_table(data):
+        raise InputError(f"an array has no column {columns[0]!r}; give a family as family=")
     held = dict(fixed) if fixed else {}
     if not columns and not _is_table(data):
         if where or na is not None:

@@ -34,6 +34,9 @@ PointFrame point_frame(const Data& data, const std::vector<std::string>& columns
     Column column = values[j].value;
     if (column.kind == ColumnKind::kText && width > 1)
       refuse("column {} is text, but the coordinates of a point are numbers", quote(columns[j]));
+    if (column.dated)
+      frame.warnings.push_back(
+          {"days", compose("{} has dates or times, which count in days", quote(columns[j]))});
     if (column.kind != ColumnKind::kNumber && width == 1) {
       frame.levels = occurring_levels(values[j]);
       column = with_levels(column, frame.levels);

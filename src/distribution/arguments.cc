@@ -61,7 +61,7 @@ void check(const Family& family, const std::string& name, Domain domain, Array& 
 }
 
 /// The dimension at which the family has that many statistics, if any.
-std::size_t dimension_for(Space space, std::size_t statistics) {
+std::size_t dimension_by_statistics(Space space, std::size_t statistics) {
   if (space == Space::kOutcomes || space == Space::kCounts) return statistics + 1;
   if (space == Space::kSimplex || space == Space::kSphere)
     return std::max<std::size_t>(statistics, 2);
@@ -116,7 +116,7 @@ std::shared_ptr<Distribution::State> assemble_members(const Family& family, Boun
     Array& given = bound.canonical->value;
     bound.dimension = bound.canonical->name == "logits"
                           ? given.shape.back()
-                          : dimension_for(facts.space, given.shape.back());
+                          : dimension_by_statistics(facts.space, given.shape.back());
     spread(given, 1);
   }
   for (std::size_t k = 0; k < facts.parameters.size(); ++k) {

@@ -89,17 +89,7 @@ class Restricted final : public Family {
     const double gap = larger - (below ? from.log_below : to.log_above);
     if (larger == -kInfinity) return larger;
     if (!(gap < std::min(0.5, 1e-3 * (1 - larger)))) return larger + std::log(-std::expm1(-gap));
-    const FamilyFacts& facts = base.family.facts();
-    const Line line{.lower = from.x + (facts.discrete() ? 1 : 0),
-                    .upper = to.x,
-                    .integers = facts.discrete(),
-                    .smooth = facts.space != Space::kOutcomes,
-                    .plain = to.x - from.x < std::abs(from.x)};
-    return integrate(line,
-                     [&](auto x, double* log_size, double*) {
-                       base.evaluate(Function::kLogPdf, x.data(), {log_size, x.size()});
-                     })
-        .log();
+    return base.mass_between(base.line(), from.x, to.x).log();
   }
 
   const Family& base_;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "distribution/arguments.h"
 #include "distribution/arrays.h"
 #include "distribution/state.h"
 #include "families/domains.h"
@@ -38,6 +39,36 @@ bool needs_natural(const Distribution::State& state) {
   const auto finite = [](double x) { return std::isfinite(x); };
   return facts.discrete() && state.values.size() > facts.parameters.size() &&
          std::ranges::all_of(state.values[facts.parameters.size()], finite);
+}
+
+/// Checks each member as the constructor would, but keeps its logarithms, and a rate of 0 that an
+/// estimate has.
+Distribution restore(const Family& family, std::vector<Argument> arguments,
+                     const Distribution::State& saved) {
+  const std::size_t members = size_of(saved.batch);
+  for (std::size_t k = 0; k < saved.values.size(); ++k) {
+    if (saved.values[k].size() != saved.views[k].size * (saved.views[k].step == 0 ? 1 : members))
+      refuse("a saved distribution's numbers do not fit its batch");
+  }
+  const bool on_edge = saved.values == Values{{0}} && saved.batch.empty();
+  if (!on_edge && members > 0) bind(family, std::move(arguments));
+  Values all = members > 0 ? Values() : saved.values;
+  std::vector<std::size_t> sizes;
+  for (std::size_t i = 0; i < std::max<std::size_t>(members, 1); ++i) {
+    Values values =
+        members > 0 ? saved.views.at(i).values() : typical(family.facts(), saved.dimension);
+    if (const std::string problem = complete(family, values, true); !problem.empty())
+      refuse("{}: {}", family.name(), problem);
+    all.resize(values.size());
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (i == 0) sizes.push_back(values[k].size());
+      const bool shared = k < saved.values.size() && saved.views[k].step == 0;
+      if (members > 0 && (i == 0 || !shared))
+        all[k].insert(all[k].end(), values[k].begin(), values[k].end());
+    }
+  }
+  return Distribution(
+      std::make_shared<Distribution::State>(family, std::move(all), saved.batch, sizes));
 }
 
 }  // namespace
@@ -83,28 +114,22 @@ Distribution Distribution::from_bytes(std::string_view bytes) try {
     arguments.push_back(
         {parameter.name, read_array(saved.at("parameters").at(parameter.name), parameter.name)});
   }
-  // An estimate may have a rate of 0, which no user may ask for.
-  Values edge{arguments[0].value.values};
-  const bool on_edge =
-      facts.parameters.size() == 1 && edge[0] == Vector{0} && complete(family, edge, true).empty();
-  Distribution read = (on_edge ? distribution_of(family, edge) : Distribution(family, arguments))
-                          .broadcast_to(saved.at("batch"));
-  if (saved.contains("logarithms")) {
-    const State& plain = read.state();
-    const std::size_t members = size_of(plain.batch);
-    const Vector logs = read_numbers(saved["logarithms"]);
-    const std::size_t size = plain.views[facts.parameters.size() - 1].size;
-    if (!facts.discrete() || (logs.size() != members * size && logs.size() != size))
-      refuse("its logarithms do not fit its parameters");
-    Values values = plain.values;
-    std::vector<std::size_t> sizes;
-    for (const View& view : plain.views) sizes.push_back(view.size);
-    sizes.push_back(size);
-    values.resize(std::max(values.size(), facts.parameters.size() + 1));
-    values[facts.parameters.size()] = logs;
-    if (plain.batch.empty()) family.prepare(values);
-    read = Distribution(std::make_shared<State>(family, std::move(values), plain.batch, sizes));
+  const Dimensions batch = saved.at("batch");
+  Values values;
+  std::vector<std::size_t> sizes;
+  for (const Argument& argument : arguments) {
+    const Dimensions& shape = argument.value.shape;
+    const std::size_t rank =
+        std::min(rank_of(facts.parameters[values.size()].domain), shape.size());
+    sizes.push_back(size_of({shape.end() - rank, shape.end()}));
+    values.push_back(argument.value.values);
   }
+  if (saved.contains("logarithms") && facts.discrete()) {
+    values.push_back(read_numbers(saved["logarithms"]));
+    sizes.push_back(sizes.back());
+  }
+  const Distribution read =
+      restore(family, std::move(arguments), State(family, std::move(values), batch, sizes));
   if (!saved.contains("between")) return read;
   return read.between(read_number(saved["between"].at(0)), read_number(saved["between"].at(1)));
 } catch (const Json::exception& error) {

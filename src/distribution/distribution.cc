@@ -14,11 +14,20 @@ namespace {
 /// Their Fisher information has 100 million entries.
 constexpr std::size_t kMostStatistics = 10'000;
 
+/// `state`, on the interval of `original`.
+Distribution like(const Distribution::State& original,
+                  const std::shared_ptr<Distribution::State>& state) {
+  state->restricted = original.restricted;
+  state->bounds = original.bounds;
+  return Distribution(state);
+}
+
 /// The vector that `of` gives for each member.
 template <class Function>
 Array for_members(const Distribution& distribution, std::size_t rank, const Function& of) {
   const Distribution::State& state = distribution.state();
-  if (state.restricted) refuse("a distribution on an interval has no natural parameters here");
+  if (state.restricted)
+    refuse("a distribution on an interval has no natural parameters or sufficient statistics here");
   Array all{state.batch, {}};
   const std::size_t members = size_of(state.batch);
   for (std::size_t i = 0; i < members; ++i)
@@ -28,24 +37,52 @@ Array for_members(const Distribution& distribution, std::size_t rank, const Func
   return all;
 }
 
-/// The numbers that `of` gives for each point, a block at a time; NaN outside the support.
-template <class Function>
-Array for_points(const Distribution& distribution, std::span<const double> x, const Function& of) {
-  const std::size_t width = distribution.state().law().width();
-  Vector densities(x.size() / width);
-  distribution.evaluate(expfam::Function::kLogPdf, x, densities);
-  const Distribution::State& state = distribution.state();
-  Array all;
-  for (std::size_t i = 0; i < densities.size(); ++i) {
-    const Law law = state.member(state.batch.empty() ? 0 : i);
-    const bool inside = law.family.facts().univariate() && !law.family.facts().discrete()
-                            ? x[i] >= law.support().lower && x[i] <= law.support().upper
-                            : densities[i] > -kInfinity;
-    Vector values = of(law, &x[i * width]);
-    if (!inside && law.family.facts().space != Space::kCircle) std::ranges::fill(values, kNaN);
-    append(all.values, values);
+/// A member that has every point of the family in its support: only its fixed parameters are kept.
+Values widest(const Law& law, std::size_t dimension) {
+  const FamilyFacts& facts = law.family.facts();
+  Values values = typical(facts, dimension);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (facts.parameters[k].role >= Role::kFixed) values[k] = {law.parameters[k][0]};
   }
-  all.shape = {densities.size(), all.values.size() / std::max<std::size_t>(densities.size(), 1)};
+  law.family.prepare(values);
+  return values;
+}
+
+/// `of` gives `size` columns of numbers for a block of points. A point outside the support gets
+/// NaN.
+template <class Of>
+Vector for_points(const Distribution::State& state, std::span<const double> x, std::size_t size,
+                  const Of& of) {
+  const std::size_t width = state.law().width();
+  const std::size_t points = x.size() / width;
+  if (x.size() % width != 0 || (!state.batch.empty() && points != size_of(state.batch)))
+    refuse("{} numbers are not the points that this {} needs", x.size(), state.family->name());
+  Vector all(points * size);
+  const std::size_t step = state.batch.empty() ? kBlock : 1;
+  for (std::size_t first = 0; first < points; first += step) {
+    const std::size_t count = std::min(step, points - first);
+    const Law law = state.member(first);
+    const Values values = widest(law, state.dimension);
+    const Law any{law.family, values};
+    const bool on_line = law.family.facts().space == Space::kLine;
+    const Interval ends = any.support();
+    Vector densities(count);
+    any.evaluate(Function::kLogPdf, &x[first * width], densities);
+    Vector inside;
+    std::vector<std::size_t> places;
+    for (std::size_t i = first; i < first + count; ++i) {
+      std::fill_n(all.data() + (i * size), size, kNaN);
+      if (on_line ? !(x[i] >= ends.lower && x[i] <= ends.upper)
+                  : !(densities[i - first] > -kInfinity))
+        continue;
+      append(inside, x.subspan(i * width, width));
+      places.push_back(i);
+    }
+    Vector columns(places.size());
+    if (!places.empty()) of(law, inside.data(), places.size(), columns);
+    for (std::size_t k = 0; k < columns.size(); ++k)
+      all[(places[k % places.size()] * size) + (k / places.size())] = columns[k];
+  }
   return all;
 }
 
@@ -95,8 +132,8 @@ std::vector<Argument> Distribution::parameters() const {
 
 Distribution Distribution::member(std::size_t index) const {
   if (index >= size_of(state_->batch)) refuse("the batch has no member {}", index);
-  return state_->batch.empty() ? *this
-                               : distribution_of(family(), state_->views.at(index).values());
+  if (state_->batch.empty()) return *this;
+  return like(*state_, std::make_shared<State>(family(), state_->views.at(index).values()));
 }
 
 Distribution Distribution::broadcast_to(const Dimensions& shape) const {
@@ -110,10 +147,7 @@ Distribution Distribution::broadcast_to(const Dimensions& shape) const {
     values.push_back(view.step == 0 ? numbers : repeat(numbers, view.size, state_->batch, shape));
     sizes.push_back(view.size);
   }
-  const auto state = std::make_shared<State>(family(), std::move(values), shape, sizes);
-  state->restricted = state_->restricted;
-  state->bounds = state_->bounds;
-  return Distribution(state);
+  return like(*state_, std::make_shared<State>(family(), std::move(values), shape, sizes));
 }
 
 Dimensions Distribution::point_shape() const {
@@ -172,21 +206,20 @@ Array Distribution::fisher() const {
 }
 
 Array Distribution::statistics(std::span<const double> x) const {
-  return for_points(*this, x, [](const Law& law, const double* point) {
-    Vector values;
-    law.family.statistics(law.parameters, point, 1, values);
-    return values;
-  });
+  const std::size_t size = member(0).natural().values.size();
+  return {{x.size() / state_->law().width(), size},
+          for_points(*state_, x, size,
+                     [](const Law& law, const double* points, std::size_t count, Vector& out) {
+                       law.family.statistics(law.parameters, points, count, out);
+                     })};
 }
 
 Array Distribution::log_base(std::span<const double> x) const {
-  Array all = for_points(*this, x, [](const Law& law, const double* point) {
-    Vector value(1);
-    law.family.log_base(law.parameters, point, value);
-    return value;
-  });
-  all.shape.pop_back();
-  return all;
+  (void)member(0).log_partition();  // refuses one that has no canonical form
+  return for_points(*state_, x, 1,
+                    [](const Law& law, const double* points, std::size_t, Vector& out) {
+                      law.family.log_base(law.parameters, points, out);
+                    });
 }
 
 }  // namespace expfam

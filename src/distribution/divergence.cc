@@ -42,6 +42,9 @@ class Pair {
     }
     if (options.draws < 1000 || options.draws > kMostDraws)
       refuse("draws must be from 1000 to {}, not {}", kMostDraws, options.draws);
+    if (p.family().facts().space == Space::kCircle && q.family().facts().space == Space::kCircle &&
+        (p.bounds() || q.bounds()))
+      check_one_turn();
     const FamilyFacts& facts = p_.family.facts();
     const auto same = [&](std::size_t k) {
       return std::ranges::equal(p_.parameters[k], q_.parameters[k],
@@ -83,6 +86,15 @@ class Pair {
 
  private:
   [[nodiscard]] bool univariate() const { return p_.family.facts().univariate(); }
+
+  /// On an interval, angles are numbers on a line, where those a turn apart would not meet.
+  void check_one_turn() const {
+    const double span = std::max(p_.support().upper, q_.support().upper) -
+                        std::min(p_.support().lower, q_.support().lower);
+    if (span > 2 * kPi * (1 + 1e-12))
+      throw NoAnswerError(
+          "one is on an interval, and their angles together span more than one turn");
+  }
 
   /// Natural parameters cancel far from the origin.
   void move_to_origin(std::size_t k) {

@@ -45,7 +45,7 @@ class FunctionTable {
   Function function_;
 };
 
-/// For counts. Its answers are exactly the law's.
+/// For counts. It holds the law's own answers.
 std::unique_ptr<FunctionTable> make_count_table(const Law& law, Function function,
                                                 std::size_t points);
 

@@ -78,7 +78,7 @@ Vector comparison_points(const Law& p, const Law& q, const Line& line) {
   return points;
 }
 
-/// The last point before each change in which density is the higher.
+/// The points on either side of each change in which density is the higher.
 Vector crossings(const Law& p, const Law& q, const Line& line) {
   const Vector points = comparison_points(p, q, line);
   Vector lead(points.size());
@@ -94,7 +94,8 @@ Vector crossings(const Law& p, const Law& q, const Line& line) {
     clear.push_back(k);
     if (clear.size() == 1 || (lead[k] > 0) == (lead[clear.rbegin()[1]] > 0)) continue;
     double low = points[clear.rbegin()[1]];
-    for (double high = points[k];;) {
+    double high = points[k];
+    while (true) {
       const double middle =
           line.integers ? std::floor(low + ((high - low) / 2)) : halfway(low, high);
       if (middle <= low || middle >= high) break;
@@ -102,7 +103,7 @@ Vector crossings(const Law& p, const Law& q, const Line& line) {
                                                                                       : low) =
           middle;
     }
-    found.push_back(low);
+    found.insert(found.end(), {low, line.integers ? low : high});
   }
   // Beside an end, the densities may still be closing in on each other where doubles run out.
   for (const Function beyond : {Function::kCdf, Function::kSf}) {
@@ -121,6 +122,24 @@ Vector crossings(const Law& p, const Law& q, const Line& line) {
     std::ranges::reverse(clear);
   }
   return found;
+}
+
+/// Whether log q falls faster than any multiple of log p, towards an end at 0 or at infinity. Then
+/// no power above 1 of p/q has a mean, although that may show only beyond the range of doubles.
+bool falls_ever_faster(const Law& q, const Law& p, const Line& line) {
+  return std::ranges::any_of(std::array{line.lower, line.upper}, [&](double end) {
+    if (!std::isinf(end) && (end != 0 || line.integers)) return false;
+    const double side = end == line.lower ? (end == 0 ? 1 : -1) : (end == 0 ? -1 : 1);
+    const auto fall = [&](const Law& law, int power) {
+      const auto at = [&](int k) {
+        return law(Function::kLogPdf, std::ldexp(side, end == 0 ? -k : k));
+      };
+      return at(power) - at(power + 20);
+    };
+    const double steepening = (fall(q, 480) / fall(p, 480)) / (fall(q, 240) / fall(p, 240));
+    return fall(q, 480) > 1 && std::abs(fall(p, 480)) > 1e-6 &&
+           steepening > (fall(p, 240) > 1e20 ? 1 + 1e-9 : 1.5);
+  });
 }
 
 /// On a circle, it goes on rising by 1 with each turn.
@@ -151,17 +170,14 @@ double univariate_kl(const Law& p, const Law& q) {
 
 double univariate_log_overlap(const Law& p, const Law& q, double alpha) {
   const Line line = common_line(p, q);
-  if (alpha > 1 && reaches_outside(p, line)) return kInfinity;
+  if (alpha > 1 && (reaches_outside(p, line) || falls_ever_faster(q, p, line))) return kInfinity;
   if (is_empty(line)) return -kInfinity;
   const Integral plain = integrate_pair(p, q, line, [&](double log_p, double log_q) {
     const bool absent = log_p == -kInfinity && (!line.smooth || alpha < 1 || log_q > -kInfinity);
     return Summand{absent ? -kInfinity : (alpha * log_p) + ((1 - alpha) * log_q), 1};
   });
   if (!(std::abs(plain.log()) < kSmall)) {
-    // Only the logarithm is wanted, and a large one can bear a larger error.
-    trusted({0, plain.factor, plain.error / std::clamp(std::abs(plain.log()), 1.0, kLargest),
-             plain.size},
-            "the divergence");
+    trusted(plain.for_log(), "the divergence");
     return plain.log();
   }
   const Integral near = integrate_pair(p, q, line, [&](double log_p, double log_q) {

@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "distribution/pair.h"
+#include "families/domains.h"
 
 namespace expfam {
 namespace {
@@ -94,8 +95,8 @@ Divergence monte_carlo(const Law& p, const Law& q, const DivergenceOptions& opti
     if (std::isnan(all.sum))
       throw NoAnswerError(
           "some draws lie too near the edge of the support for doubles to hold them");
-    // With a finite variance, no one draw has much of it. A term of at most 1 hides nothing large.
-    if (all.largest > 1 && !(all.largest * all.largest < 0.1 * all.squares)) {
+    // With a finite mean, no one draw has much of the sum. A term of at most 1 hides nothing large.
+    if (all.largest > 1 && !(all.largest < 0.02 * all.sum)) {
       throw NoAnswerError(
           "a few draws dominate the Monte Carlo estimate; the true value may be infinite");
     }
@@ -120,11 +121,6 @@ bool escapes(const Law& p, const Law& q) {
   const FamilyFacts& facts = q.family.facts();
   if (p.family.facts().space == Space::kVectors && facts.space != Space::kVectors) return true;
   const std::size_t width = p.width();
-  if (facts.gap == Gap::kProducts) {
-    Vector variance(width * width);
-    p.family.moment(Moment::kVariance, p.parameters, variance);
-    return !std::isfinite(variance[0]);
-  }
   if (facts.space != Space::kCounts) return false;
   Vector first(width);
   Vector second(width);
@@ -133,16 +129,33 @@ bool escapes(const Law& p, const Law& q) {
   return !std::ranges::equal(first, second, [](double a, double b) { return a == 0 || b > 0; });
 }
 
+/// A normal sees only the mean and the covariance, so the divergence from it is that of the normal
+/// with p's moments, plus the entropy that p falls short of it by. NaN where that cancels.
+double kl_from_normal(const Law& p, const Law& q) {
+  Values moments{Vector(p.width()), Vector(p.width() * p.width())};
+  p.family.moment(Moment::kMean, p.parameters, moments[0]);
+  p.family.moment(Moment::kVariance, p.parameters, moments[1]);
+  if (!std::isfinite(moments[1][0])) return kInfinity;
+  if (!complete(q.family, moments).empty()) return kNaN;
+  const double entropy = p.moment(Moment::kEntropy);
+  const double value = q.family.divergence(moments, q.parameters) +
+                       (Law{q.family, moments}.moment(Moment::kEntropy) - entropy);
+  return value > 1e-11 * (1 + std::abs(entropy)) ? value : kNaN;
+}
+
 }  // namespace
 
 Divergence vector_kl(const Law& p, const Law& q, const DivergenceOptions& options) {
+  const double exact = q.family.facts().gap == Gap::kProducts ? kl_from_normal(p, q) : kNaN;
+  if (!std::isnan(exact)) return {exact};
   return escapes(p, q) ? Divergence{kInfinity} : integral(p, q, options, kl_term);
 }
 
 Divergence vector_log_overlap(const Law& p, const Law& q, double alpha,
                               const DivergenceOptions& options) {
   if (alpha > 1 && !can_list(p))
-    throw NoAnswerError("Monte Carlo cannot tell whether it is finite for an alpha above 1");
+    throw NoAnswerError(
+        "for an alpha above 1 it hinges on rare points, which Monte Carlo would miss");
   const Divergence gap = integral(
       p, q, options, [=](double log_p, double log_q) { return overlap_term(log_p, log_q, alpha); });
   const double change = alpha > 1 ? gap.value : -gap.value;

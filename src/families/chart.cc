@@ -73,7 +73,11 @@ class Chart final : public Landscape {
   }
   double value(std::span<const double> move) override {
     Values values = moved(move, 1);
-    return complete(family_, values).empty() ? loss_(values) : kInfinity;
+    return complete(family_, values).empty() ? loss_.value(values) : kInfinity;
+  }
+  double cancelling_size() override {
+    Values values = values_;
+    return loss_.cancelling && complete(family_, values).empty() ? loss_.cancelling(values) : 0;
   }
   void advance(std::span<const double> move) override { values_ = moved(move, 1); }
   void snap(std::span<double> move) const override {
@@ -85,7 +89,7 @@ class Chart final : public Landscape {
   }
 
   /// By the delta method.
-  [[nodiscard]] Values variances(const std::vector<Axis>& axes) const {
+  [[nodiscard]] Values deviations(const std::vector<Axis>& axes) const {
     Values sums(axes.empty() ? 0 : parameters_.size());
     for (const auto& [move, curvature] : axes) {
       const std::array at{moved(move, 1), moved(move, -1), moved(move, 2), moved(move, -2)};
@@ -94,7 +98,7 @@ class Chart final : public Landscape {
         for (std::size_t j = 0; j < sums[k].size(); ++j) {
           const double slope =
               ((8 * (at[0][k][j] - at[1][k][j])) - (at[2][k][j] - at[3][k][j])) / 12;
-          sums[k][j] += slope * (slope / curvature);
+          sums[k][j] = std::hypot(sums[k][j], slope / std::sqrt(curvature));
         }
       }
     }
@@ -146,19 +150,25 @@ std::size_t degrees_of_freedom(const FamilyFacts& facts, const Values& values,
 Values minimise_loss(const Family& family, Values& values, const std::vector<bool>& held,
                      const Loss& loss) {
   Chart chart(family, values, held, loss);
-  return chart.variances(descend(chart));
+  return chart.deviations(descend(chart));
 }
 
 Values inverse_curvature(const Family& family, Values values, const std::vector<bool>& held,
                          const Loss& loss) {
   Chart chart(family, values, held, loss);
-  return chart.variances(axes_at_zero(chart));
+  return chart.deviations(axes_at_zero(chart));
 }
 
 Loss canonical_loss(const Family& family, Vector expectation) {
-  return [&family, means = std::move(expectation)](const Parameters& p) {
+  const auto value = [&family, means = expectation](const Parameters& p) {
     return family.log_partition(p) - dot(family.natural(p), means.data());
   };
+  return {value, [&family, means = std::move(expectation)](const Parameters& p) {
+            const Vector natural = family.natural(p);
+            return std::transform_reduce(natural.begin(), natural.end(), means.begin(), 0.0,
+                                         std::plus(),
+                                         [](double a, double b) { return std::abs(a * b); });
+          }};
 }
 
 }  // namespace expfam

@@ -11,18 +11,23 @@ namespace expfam {
 /// Finite differences cost the square of this many evaluations for each step.
 inline constexpr std::size_t kMostSearched = 120;
 
-using Loss = std::function<double(const Parameters&)>;
+struct Loss {
+  std::function<double(const Parameters&)> value;
+  /// If given, the size of the terms that cancel in the value.
+  std::function<double(const Parameters&)> cancelling = {};
+};
 
 /// How many numbers the parameters that are not held can vary by.
 std::size_t degrees_of_freedom(const FamilyFacts& facts, const Values& values,
                                const std::vector<bool>& held);
 
-/// Moves the parameters that are not held to a minimum of the loss, and returns the diagonal of the
-/// inverse Hessian there. That is empty if there is no minimum; `values` is then as far as it came.
+/// Moves the parameters that are not held to a minimum of the loss, and returns the roots of the
+/// inverse Hessian's diagonal there. That is empty if there is no minimum; `values` is then as far
+/// as it came.
 Values minimise_loss(const Family& family, Values& values, const std::vector<bool>& held,
                      const Loss& loss);
 
-/// That diagonal, for a loss that is 0 at `values` and keeps its relative accuracy near them.
+/// Those roots, for a loss that is 0 at `values` and keeps its relative accuracy near them.
 Values inverse_curvature(const Family& family, Values values, const std::vector<bool>& held,
                          const Loss& loss);
 

@@ -43,10 +43,18 @@ double derive_moment(const Law& law, Moment which) {
     });
   }
   const double guess = line.landmarks[0].at;
-  const double centre = std::clamp(std::isfinite(guess) ? guess : 0, line.lower, line.upper);
-  const double shift = expect(law, line, "the mean", [&](auto x, const double*, double* out) {
-    for (std::size_t i = 0; i < x.size(); ++i) out[i] = x[i] - centre;
-  });
+  double centre = std::clamp(std::isfinite(guess) ? guess : 0, line.lower, line.upper);
+  const auto mean_shift = [&] {
+    return expect(law, line, "the mean", [&](auto x, const double*, double* out) {
+      for (std::size_t i = 0; i < x.size(); ++i) out[i] = x[i] - centre;
+    });
+  };
+  double shift = mean_shift();
+  // From a poor guess, the two would cancel.
+  for (int again = 0; again < 25 && std::abs(centre) > 100 * std::abs(centre + shift); ++again) {
+    centre += shift;
+    shift = mean_shift();
+  }
   if (which == Moment::kMean) return centre + shift;
   if (!std::isfinite(shift)) return std::abs(shift);
   return expect(law, line, "the variance", [&](auto x, double* log_density, double* out) {
@@ -74,7 +82,8 @@ double expect_statistics(const Law& law, const Line& line, const Vector& centre,
 }
 
 double log_sum(double a, double b) {
-  return a == -kInfinity ? b : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+  return a == -kInfinity || std::isnan(b) ? b
+                                          : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 
 /// For one member, from the masses between the points in their order.
@@ -85,30 +94,34 @@ void derive_tails(const Law& law, const double* x, Tails out) {
     if (!std::isnan(x[i])) order.push_back(i);
   }
   std::ranges::sort(order, {}, [&](std::size_t i) { return x[i]; });
-  const Interval ends = law.support();
-  const bool integers = law.family.facts().discrete();
-  Vector masses;
-  for (std::size_t k = 0; k <= order.size() && !order.empty(); ++k) {
-    const Line line{.lower = k == 0 ? ends.lower : x[order[k - 1]] + (integers ? 1 : 0),
-                    .upper = k == order.size() ? ends.upper : x[order[k]],
-                    .integers = integers,
-                    .plain = !integers && k > 0 && k < order.size()};
-    const Integral mass = integrate(line, [&](auto at, double* log_size, double*) {
-      law.evaluate(Function::kLogPdf, at.data(), {log_size, at.size()});
-    });
-    trusted(mass, "the density", 1e-300);
-    masses.push_back(mass.log());
+  if (order.empty()) return;
+  const Line line = law.line();
+  Vector masses;  // NaN where it is not accurate
+  for (std::size_t k = 0; k <= order.size(); ++k) {
+    const Integral mass = law.mass_between(line, k == 0 ? -kInfinity : x[order[k - 1]],
+                                           k == order.size() ? kInfinity : x[order[k]]);
+    const bool beyond_reach =
+        std::isnan(mass.factor) &&
+        (k == 0 || k == order.size() || std::isinf(masses.back()) || masses.back() < -700);
+    masses.push_back(beyond_reach ? -kInfinity : is_accurate(mass.for_log()) ? mass.log() : kNaN);
   }
   double below = -kInfinity;
   for (std::size_t k = 0; k < order.size(); ++k)
     out.log_part[order[k]] = below = log_sum(below, masses[k]);
+  const double total = log_sum(below, masses.back());
+  if (std::abs(total) > kRounded)
+    throw NoAnswerError(
+        compose("the density of {} sums to {:.7g}, not to 1", law.family.name(), std::exp(total)));
   double above = -kInfinity;
   for (std::size_t k = order.size(); k-- > 0;) {
     const std::size_t i = order[k];
     above = log_sum(above, masses[k + 1]);
-    out.upper[i] = above < out.log_part[i] ? 1 : 0;
-    out.log_part[i] = std::min(above, out.log_part[i]);
+    out.upper[i] = above < out.log_part[i] || std::isnan(out.log_part[i]) ? 1 : 0;
+    out.log_part[i] = std::fmin(above, out.log_part[i]);
     out.factor[i] = 1;
+    if (!(out.log_part[i] < -1e-4))
+      throw NoAnswerError(compose("the density of {} cannot be integrated accurately beside {}",
+                                  law.family.name(), x[i]));
   }
 }
 
@@ -156,12 +169,16 @@ void Family::tail(const Parameters& p, const double* x, Tails out) const {
   }
 }
 
-bool Family::quantile(const Parameters& p, const double* /*levels*/, bool /*above*/,
+bool Family::quantile(const Parameters& p, const double* levels, bool above,
                       std::span<double> out) const {
-  Block upper;
-  support(p, out, upper.data());
-  for (std::size_t i = 0; i < out.size(); ++i)
-    out[i] = facts_.discrete() && std::isfinite(out[i]) ? out[i] : kNaN;
+  Landmark bulk{};
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    if (i == 0 || p.vary()) bulk = find_bulk({*this, p.at(i)});
+    const double logit = std::log(levels[i] / (1 - levels[i])) * (above ? -1 : 1);
+    const double guess = bulk.at + (bulk.scale * 0.6 * logit /
+                                    std::sqrt(1 + (std::abs(logit) / 6)));  // nearly normal
+    out[i] = facts_.discrete() ? std::round(guess) : guess;
+  }
   return false;
 }
 
@@ -235,10 +252,13 @@ double Family::divergence(const Parameters& p, const Parameters& q) const {
 /// divergences from r it does not cancel, and an error in r matters only to the second order.
 double Family::log_overlap(const Parameters& p, const Parameters& q, double alpha) const {
   if (!facts_.exponential) return kNaN;
+  // Natural parameters that overflow or lose their digits no longer lead back to p and q.
+  const std::array back{blend(*this, p, p, 1), blend(*this, q, q, 1)};
+  if (back[0].empty() || back[1].empty()) return kNaN;
   const Values r = blend(*this, p, q, alpha);
-  if (!r.empty()) return -(alpha * divergence(r, p)) - ((1 - alpha) * divergence(r, q));
-  const bool representable = !blend(*this, p, p, 1).empty() && !blend(*this, q, q, 1).empty();
-  return representable && (alpha < 0 || alpha > 1) ? kInfinity : kNaN;
+  if (r.empty()) return alpha > 1 ? kInfinity : kNaN;
+  const double value = -(alpha * divergence(r, p)) - ((1 - alpha) * divergence(r, q));
+  return divergence(back[0], p) + divergence(back[1], q) > 1e-10 * std::abs(value) ? kNaN : value;
 }
 
 double Family::total_variation(const Parameters& /*p*/, const Parameters& /*q*/) const {

@@ -93,16 +93,62 @@ Line Law::line() const {
   constexpr std::array kLevels{0.25, 0.5, 0.75};
   std::array<double, 3> at{};
   family.quantile(parameters, kLevels.data(), false, at);  // guesses will do
-  if (std::isnan(at[1]) && !line.integers) evaluate(Function::kQuantile, kLevels.data(), at);
-  line.landmarks.push_back({at[1], std::min(at[1] - at[0], at[2] - at[1])});
+  const double scale = std::min(at[1] - at[0], at[2] - at[1]);
+  line.landmarks.push_back(std::isnan(at[1]) ? find_bulk(*this) : Landmark{at[1], scale});
   return line;
+}
+
+Integral Law::mass_between(const Line& whole, double from, double to) const {
+  Line line = whole;
+  line.lower = std::max(whole.lower, from + (whole.integers ? 1 : 0));
+  line.upper = std::min(whole.upper, to);
+  const auto scale_at = [&](double cut) {
+    const double room = std::min(cut - whole.lower, whole.upper - cut);
+    return whole.landmarks[0].scale > 0 ? std::min(whole.landmarks[0].scale, room / 2) : 0;
+  };
+  line.cut_scales = {scale_at(line.lower), scale_at(line.upper)};
+  return integrate(line, [&](auto x, double* log_size, double*) {
+    evaluate(Function::kLogPdf, x.data(), {log_size, x.size()});
+  });
+}
+
+Landmark find_bulk(const Law& law) {
+  constexpr int kSteps = 32;
+  const Interval ends = law.support();
+  const bool integers = law.family.facts().discrete();
+  Vector x = panel_edges({.lower = ends.lower, .upper = ends.upper, .integers = integers});
+  Vector heights;
+  // First by each panel's mass, which is not drawn to a pole. Then ever closer, by the density.
+  for (int round = 0; x.size() > 2; ++round) {
+    heights.resize(x.size());
+    law.evaluate(Function::kLogPdf, x.data(), heights);
+    for (std::size_t k = 0; k < x.size(); ++k) {
+      const double width = x[std::min(k + 1, x.size() - 1)] - x[std::max<std::size_t>(k, 1) - 1];
+      heights[k] =
+          heights[k] < kInfinity ? heights[k] + (round == 0 ? std::log(width) : 0) : -kInfinity;
+    }
+    const std::size_t top = std::ranges::max_element(heights) - heights.begin();
+    const double lower = x[std::max<std::size_t>(top, 1) - 1];
+    const double upper = x[std::min(top + 1, x.size() - 1)];
+    const auto high = double(
+        std::ranges::count_if(heights, [&](double height) { return height > heights[top] - 0.5; }));
+    if (round > 0 && (high > 2 || upper - lower <= (integers ? 2 : 0) || round > 20))
+      return {x[top], high * (x[1] - x[0]) / 2};
+    x.resize(kSteps + 1);
+    const double step = integers ? std::ceil((upper - lower) / kSteps) : (upper - lower) / kSteps;
+    for (int k = 0; k <= kSteps; ++k) x[k] = lower + (step * k);
+  }
+  return {x[0], x.back() - x[0]};
+}
+
+bool is_accurate(const Integral& integral) {
+  return integral.error <= 1e-7 * integral.size && !std::isinf(integral.error);
 }
 
 double trusted(const Integral& integral, const char* what, double slack) {
   const double log_error = integral.log_scale + std::log(integral.error);
-  if (integral.error <= 1e-7 * integral.size && !std::isinf(integral.error))
+  if (is_accurate(integral) || std::isinf(integral.factor) || log_error < std::log(slack))
     return integral.value();
-  if (std::isinf(integral.factor) || log_error < std::log(slack)) return integral.value();
   throw NoAnswerError(
       compose("{} cannot be integrated accurately: too much of it lies between neighbouring "
               "doubles, or beyond their range",

@@ -41,6 +41,8 @@ struct Law {
   [[nodiscard]] std::size_t width() const;
   /// The support, for quadrature, with a landmark at the bulk.
   [[nodiscard]] Line line() const;
+  /// P(from < X <= to), by quadrature on a part of `whole`, its line.
+  [[nodiscard]] Integral mass_between(const Line& whole, double from, double to) const;
 };
 
 /// The length of the first vector among the parameters, or the side of the first matrix.
@@ -48,6 +50,11 @@ std::size_t dimension_of(const FamilyFacts& facts, const Parameters& p);
 
 /// The numbers in a point of that dimension.
 std::size_t width_of(Space space, std::size_t dimension);
+
+/// Where the density is highest, and how far from there it falls much, from the density alone.
+Landmark find_bulk(const Law& law);
+
+bool is_accurate(const Integral& integral);
 
 /// The value of an integral, or `NoAnswerError` if it is not accurate to a relative 1e-7, give or
 /// take `slack`.

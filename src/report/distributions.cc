@@ -142,7 +142,7 @@ Json describe(const Simulation& simulation) {
                                       {"variance", describe(row.variance)},
                                       {"risk", describe(row.risk)},
                                       {"cramer_rao", describe(row.cramer_rao)},
-                                      {"coverage", row.coverage},
+                                      {"coverage", describe(row.coverage)},
                                       {"normal_distance", describe(row.normal_distance)},
                                       {"failures", row.failures}});
   }

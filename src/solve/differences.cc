@@ -34,13 +34,16 @@ class Stencil {
         size_(units_.size()),
         at_zero_(at_zero),
         widest_(at_zero ? 0.004 : 0.02),
-        value_(at_zero ? 0 : landscape.value(Move(size_))) {
+        value_(at_zero ? 0 : landscape.value(Move(size_))),
+        cancelling_(landscape.cancelling_size()) {
     for (std::size_t k = 0; k < size_; ++k) moves_.push_back(first_move(k));
   }
 
   std::vector<Axis> run() {
     bool fine = at_zero_;
+    double last_distance = kInfinity;
     for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+      cancelling_ = landscape_.cancelling_size();
       if (!measure(fine)) {
         for (Move& move : moves_) move = fitted(move, 0.1);
         continue;
@@ -55,14 +58,17 @@ class Stencil {
         const double bend = std::max(std::abs(curvature), noise() + 1e-300);
         step = combination(1, step, -slopes_[k] / bend, move);
         distance = std::max(distance, (std::abs(slopes_[k]) - noise()) / bend);
-        const double stretch = std::min({std::sqrt(kBend / bend), 1e3, widest_ / span(move)});
+        const double stretch = std::min({std::sqrt(target() / bend), 1e3, widest_ / span(move)});
         settled = settled && stretch < 5 && stretch > 0.2;
         flat = flat || !(curvature > 1e3 * noise());
         moves_[k] = fitted(move, stretch);
       }
-      if (settled && flat && (at_zero_ || distance < 1 || std::abs(gain_) < 1e3 * noise()))
-        return {};
-      if (settled && fine && (at_zero_ || distance < 1e-5)) {
+      flat = flat || target() > 0.1;
+      if (settled && flat && (at_zero_ || distance < 1 || gain_ < 1e3 * noise())) return {};
+      // A parameter's own rounding can keep the steps from shrinking further.
+      const bool arrived = distance < 1e-5 || (distance < 0.03 && distance > last_distance / 2);
+      last_distance = fine ? distance : kInfinity;
+      if (settled && fine && (at_zero_ || arrived)) {
         if (!at_zero_ && distance > 1e-8) landscape_.advance(step);
         return axes;
       }
@@ -75,8 +81,10 @@ class Stencil {
 
  private:
   [[nodiscard]] double noise() const {
-    return at_zero_ ? 0 : 4 * kEpsilon * (1 + std::abs(value_));
+    return at_zero_ ? 0 : 4 * kEpsilon * (1 + std::abs(value_) + cancelling_);
   }
+  /// A function with more rounding needs a wider stencil.
+  [[nodiscard]] double target() const { return std::max(kBend, 1e5 * noise()); }
 
   /// The largest change in a logarithm.
   [[nodiscard]] double span(const Move& move) const {
@@ -106,7 +114,7 @@ class Stencil {
     move[k] = std::sqrt(kBend) * (std::isnan(units_[k]) ? 1 : units_[k]);
     for (int attempt = 0; attempt < kMostIterations; ++attempt) {
       const double bend = std::abs(differences(move, 1).second);
-      const double stretch = std::isfinite(bend) ? std::clamp(std::sqrt(kBend / bend), 1e-4,
+      const double stretch = std::isfinite(bend) ? std::clamp(std::sqrt(target() / bend), 1e-4,
                                                               std::min(1e4, widest_ / span(move)))
                                                  : 1e-2;
       move[k] *= stretch;
@@ -183,6 +191,7 @@ class Stencil {
   bool at_zero_;
   double widest_;  // move of a logarithm
   double value_;
+  double cancelling_;
   double gain_ = kInfinity;  // of the last step
   std::vector<Move> moves_;
   std::vector<double> slopes_;

@@ -23,6 +23,8 @@ class Landscape {
   [[nodiscard]] virtual std::vector<double> units() const = 0;
   /// Not finite outside the domain.
   virtual double value(std::span<const double> move) = 0;
+  /// That of the terms that cancel in the value at the current point, if any do.
+  virtual double cancelling_size() = 0;
   virtual void advance(std::span<const double> move) = 0;
   /// Rounds a move so that it, and small multiples of it, can be made exactly.
   virtual void snap(std::span<double> move) const = 0;

@@ -22,13 +22,17 @@ std::vector<Landmark> anchors_of(const Line& line) {
   double smallest = 1;
   for (const Landmark& mark : line.landmarks) {
     if (mark.scale > 0) smallest = std::min(smallest, mark.scale);
-    if (mark.at > line.lower && mark.at < line.upper && std::abs(mark.at) < kFarthest) {
+    // Beside an end, the end's own panels are fine enough, and extrapolation needs them unbroken.
+    const double room = std::min(mark.at - line.lower, line.upper - mark.at);
+    if (room > std::max(kNearest * kTameReach, line.integers ? 0 : 4 * mark.scale) &&
+        std::abs(mark.at) < kFarthest) {
       anchors.push_back({line.integers ? std::floor(mark.at) : mark.at, mark.scale});
     }
   }
-  for (const double end : {line.lower, line.upper}) {
+  for (const auto& [end, cut] :
+       {std::pair(line.lower, line.cut_scales[0]), {line.upper, line.cut_scales[1]}}) {
     if (std::isfinite(end))
-      anchors.push_back({end, line.wild || end != 0 ? 0 : smallest / kTameReach});
+      anchors.push_back({end, cut > 0 ? cut : line.wild || end != 0 ? 0 : smallest / kTameReach});
   }
   if (anchors.empty()) anchors.push_back({0, 1});
   for (Landmark& anchor : anchors) {
@@ -43,9 +47,9 @@ std::vector<Landmark> anchors_of(const Line& line) {
 }  // namespace
 
 std::vector<double> panel_edges(const Line& line) {
-  if (line.plain) return {line.lower, line.upper};
   const std::vector<Landmark> anchors = anchors_of(line);
   double largest = 1;
+  for (const Landmark& mark : line.landmarks) largest = std::max(largest, std::abs(mark.at));
   for (const Landmark& anchor : anchors)
     largest = std::max({largest, anchor.scale, std::abs(anchor.at)});
   const double reach = line.wild ? kFarthest : std::min(kFarthest, largest * kTameReach);

@@ -88,6 +88,16 @@ void add_rest(std::span<const double> sums, Integral& total) {
   total = {total.log_scale, total.factor + (sign * rest), total.error + error, total.size + rest};
 }
 
+/// How many of the last widths change by one and the same factor.
+std::size_t steady_run(std::span<const double> widths) {
+  const auto change = [&](std::size_t k) {
+    return widths[widths.size() - k] / widths[widths.size() - k - 1];
+  };
+  std::size_t run = std::min<std::size_t>(2, widths.size());
+  while (run < widths.size() && std::abs((change(run) / change(1)) - 1) < 0.01) ++run;
+  return run;
+}
+
 class Quadrature {
  public:
   Quadrature(const Line& line, const Integrand& integrand) : line_(line), integrand_(integrand) {}
@@ -109,8 +119,10 @@ class Quadrature {
     const auto unknown = [&](std::size_t k) {
       return !(log_size_[k] < kInfinity) || std::isnan(factor_[k]);
     };
-    while (first < end && unknown(first)) ++first;
-    while (first < end && unknown(end - 1)) --end;
+    // Beyond a value out of reach, a 0 is no better known.
+    const auto vanishes = [&](std::size_t k) { return unknown(k) || log_size_[k] == -kInfinity; };
+    for (std::size_t k = 0; k < end && vanishes(k); ++k) first = unknown(k) ? k + 1 : first;
+    for (std::size_t k = end; k > first && vanishes(k - 1); --k) end = unknown(k - 1) ? k - 1 : end;
     open_ = {first == end || x_[first] > line_.lower, first == end || x_[end - 1] < line_.upper};
     const std::vector<double> edges(x_.begin() + first, x_.begin() + end);
     const std::vector<double> heights(log_size_.begin() + first, log_size_.begin() + end);
@@ -118,13 +130,14 @@ class Quadrature {
 
     std::vector<double> bounds(count_);
     for (std::size_t k = 0; k < count_; ++k) bounds[k] = edges[k + 1] - edges[k];
+    widths_ = bounds;
     log_each(bounds);
     double top = -kInfinity;
     for (std::size_t k = 0; k < count_; ++k) {
       top = std::max(top, bounds[k] + std::min(heights[k], heights[k + 1]));
       bounds[k] += std::max(heights[k], heights[k + 1]);
     }
-    if (!line_.wild && !line_.plain && count_ > 0 &&
+    if (!line_.wild && count_ > 0 &&
         ((open_[0] && bounds.front() > top - 50) || (open_[1] && bounds.back() > top - 50))) {
       return false;
     }
@@ -170,10 +183,11 @@ class Quadrature {
     const Integral inside = total;
     for (const bool open : {open_[1], open_[0]}) {
       Integral rest{inside.log_scale, 0, 0, inside.size};
-      if (open) add_rest(sums, rest);
+      if (open) add_rest(std::span(sums).last(steady_run(widths_)), rest);
       total = {total.log_scale, total.factor + rest.factor, total.error + rest.error,
                total.size + std::abs(rest.factor)};
       std::ranges::reverse(sums);
+      std::ranges::reverse(widths_);
     }
     return total;
   }
@@ -263,6 +277,7 @@ class Quadrature {
   std::vector<double> log_size_;
   std::vector<double> factor_;
   std::vector<Panel> panels_;
+  std::vector<double> widths_;  // of the first panels
   /// The number of first panels, and whether they stop short of the lower and of the upper end.
   std::size_t count_ = 0;
   std::array<bool, 2> open_{};

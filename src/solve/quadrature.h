@@ -3,6 +3,8 @@
 // Integrals over an interval and sums over a run of integers, by one rule. The integrand is given
 // by its logarithm, so neither it nor the result need fit in a double.
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <span>
@@ -25,8 +27,8 @@ struct Line {
   std::vector<Landmark> landmarks = {};
   /// Whether the integrand may rise again, however far out, after it has become negligible.
   bool wild = false;
-  /// Whether it is finite at both ends, and has at most one peak between them.
-  bool plain = false;
+  /// For each end that is an ordinary point of the integrand, the width of the first panel there.
+  std::array<double, 2> cut_scales = {};
 };
 
 /// Sets the integrand at each x to factor * exp(log_size). The factors are 1 beforehand, and should
@@ -45,6 +47,10 @@ struct Integral {
     return std::copysign(std::exp(log_scale + std::log(std::abs(factor))), factor) + 0.0;
   }
   [[nodiscard]] double log() const { return log_scale + std::log(factor); }
+  /// For when only the logarithm is wanted: a large one can bear a larger error.
+  [[nodiscard]] Integral for_log() const {
+    return {0, factor, error / std::clamp(std::abs(log()), 1.0, 1e300), size};
+  }
 };
 
 Integral integrate(const Line& line, const Integrand& integrand);

@@ -195,10 +195,12 @@ class Typist {
       words += code >= 0 && std::isnan(numbers.values[code]) ? 1 : 0;
     });
     if (numbers.successes > numbers.failures.size() || words < kFewRows * filled) {
-      refuse_cell(numbers.failures.front(),
-                  compose("among {}. Correct it, name it as missing (--na), or use factor() to "
-                          "take the cells as levels",
-                          kind));
+      refuse_cell(
+          numbers.failures.front(),
+          compose(
+              "among {}. Correct it, name it as missing (--na), or in a formula use factor() to "
+              "take the cells as levels",
+              kind));
     }
   }
 
@@ -208,7 +210,8 @@ class Typist {
     const std::ptrdiff_t count = std::ranges::count_if(levels_, is_decorated_number);
     if (count <= kMostLevels || 2 * count < std::ssize(levels_)) return;
     refuse_cell(std::int32_t(std::ranges::find_if(levels_, is_decorated_number) - levels_.begin()),
-                "a number with a sign for its unit. Remove the signs, or use factor() to take the "
+                "a number with a sign for its unit. Remove the signs, or in a formula use factor() "
+                "to take the "
                 "cells as levels");
   }
 

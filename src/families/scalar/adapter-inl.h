@@ -146,9 +146,12 @@ class VectorFamily : public Family {
     });
   }
 
-  void start(const Sample& sample, Values& values) const override {
-    if constexpr (requires(Formulas f) { f.start(sample); })
-      store(member(values).start(sample), values);
+  [[nodiscard]] std::vector<Values> starts(const Sample& sample,
+                                           const Values& some) const override {
+    if constexpr (requires { &Formulas::starts; }) return Formulas::starts(sample);
+    Values values = some;
+    if constexpr (requires { &Formulas::start; }) store(member(some).start(sample), values);
+    return {values};
   }
 
   [[nodiscard]] const DevianceForm* deviance_form() const override {

@@ -6,6 +6,7 @@
 #endif
 
 #include "families/scalar/exponential-inl.h"
+#include "simd/special.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
@@ -42,9 +43,22 @@ struct Lomax {
     return select(shape > 2.0, square(mean()) * (shape / (shape - 2.0)), kInfinity);
   }
   Vec entropy() const { return 1.0 + (1.0 / shape) - log_constant(); }
-  Lomax start(const Sample& sample) const {
-    const double median = sample_quantile(sample, 0.5);
-    return {3.0, 4 * (median > 0 ? median : mean_and_variance(sample).mean)};
+  /// Scales from far below the mean to far above it, each with its likeliest shape.
+  static std::vector<Values> starts(const Sample& sample) {
+    const double mean = mean_and_variance(sample).mean;
+    const double low = sample_quantile(sample, 0.05);
+    std::vector<Values> list;
+    Vector growths(sample.size);
+    const double least = low > 0 ? low / 4 : mean / 1000;
+    for (int k = 0; k <= 10; ++k) {
+      const double guess = least * std::pow(100 * mean / least, k / 10.0);
+      for (std::size_t i = 0; i < sample.size; ++i) growths[i] = sample.points[i] / guess;
+      log1p_each(growths);
+      list.push_back(
+          {{1 / mean_and_variance({growths.data(), sample.size, 1, sample.weights}).mean},
+           {guess}});
+    }
+    return list;
   }
 };
 

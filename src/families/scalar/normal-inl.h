@@ -32,7 +32,7 @@ struct Normal {
   Vec entropy() const { return 0.5 - log_constant(); }
 
   Two statistics(Vec x) const { return {x, square(x)}; }
-  Two natural() const { return {location / variance(), -0.5 / variance()}; }
+  Two natural() const { return {location / sd / sd, -0.5 / variance()}; }
   Vec log_partition() const { return -log_density(0.0, log_constant()); }
   Two expectation() const { return {location, square(location) + variance()}; }
   Four fisher() const {

@@ -51,7 +51,13 @@ struct StudentT {
   /// distributions".
   Vec guess(Level level) const {
     const Vec z = level.normal() * (df + 0.375) / (df + 0.125);
-    return loc + (select(level.upper, scale, -scale) * sqrt(df * expm1(square(z) / df)));
+    Vec squared = expm1(square(z) / df);
+    if (any(squared > 10.0)) {  // the power that the tail ends in bounds it
+      const Vec log_front = log_gamma_step(0.5 * df, 0.5) - (0.5 * (kLogTwoPi + log(df)));
+      squared = select(squared > 10.0, min(squared, exp(2.0 * (log_front - log(level.tail)) / df)),
+                       squared);
+    }
+    return loc + (select(level.upper, scale, -scale) * sqrt(df * squared));
   }
   Vec draw(Random& random) const {
     const GammaDraw precision = draw_gamma(0.5 * df, random);
@@ -63,10 +69,20 @@ struct StudentT {
     return select(df > 2.0, square(scale) * (df / (df - 2.0)), mean() + kInfinity);
   }
   Vec entropy() const { return (0.5 * (df + 1.0) * digamma_step(0.5 * df, 0.5)) - log_constant(); }
-  StudentT start(const Sample& sample) const {
-    const double spread = sample_quantile(sample, 0.75) - sample_quantile(sample, 0.25);
-    return {4.0, sample_quantile(sample, 0.5),
-            spread > 0 ? spread / 1.5 : std::sqrt(mean_and_variance(sample).variance)};
+  /// Over all the points, and with heavy tails over each cluster of them.
+  static std::vector<Values> starts(const Sample& sample) {
+    constexpr int kParts = 16;
+    std::array<double, kParts> at{};
+    for (int k = 0; k < kParts; ++k) at[k] = sample_quantile(sample, (k + 0.5) / kParts);
+    const double spread =
+        at[12] > at[3] ? at[12] - at[3] : std::sqrt(mean_and_variance(sample).variance);
+    std::vector<Values> list{{{4}, {std::midpoint(at[7], at[8])}, {spread / 1.5}}};
+    for (int k = 0; k < kParts; ++k) {
+      const double width = at[std::min(k + 2, kParts - 1)] - at[std::max(k - 2, 0)];
+      if (k == 0 || at[k] > at[k - 1])
+        list.push_back({{0.8}, {at[k]}, {width > 0 ? width : spread}});
+    }
+    return list;
   }
 };
 

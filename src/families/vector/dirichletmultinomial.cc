@@ -60,12 +60,12 @@ class DirichletMultinomial final : public Family {
                               {parts().negbinomial, {alpha[j], chance, logit}});
     }
   }
-  void start(const Sample& sample, Values& values) const override {
-    Vector& alpha = values[kAlpha];
-    std::ranges::fill(alpha, 0);
+  [[nodiscard]] std::vector<Values> starts(const Sample& sample,
+                                           const Values& some) const override {
+    Vector counts(sample.width);
     for (std::size_t k = 0; k < sample.size * sample.width; ++k)
-      alpha[k % sample.width] += sample.weight(k / sample.width) * sample.points[k];
-    alpha = scaled(double(sample.width) / sum_of(alpha), alpha);
+      counts[k % sample.width] += sample.weight(k / sample.width) * sample.points[k];
+    return {{some[kN], scaled(double(sample.width) / sum_of(counts), counts)}};
   }
 
  private:

@@ -33,9 +33,9 @@ class InvWishart final : public Family {
       out[k] -= double(side_of(size) + 1) * log_determinants[k];
   }
   void draw(const Parameters& p, Stream stream, std::span<double> out) const override {
-    parts().wishart.draw(inner(p), stream, out);
+    draw_wishart_roots(inner(p), stream, out);
     for (std::size_t first = 0; first < out.size(); first += p[1].size) {
-      std::ranges::copy(invert(out.subspan(first, p[1].size)), &out[first]);
+      std::ranges::copy(transpose_times(invert_lower(out.subspan(first, p[1].size))), &out[first]);
     }
   }
   void moment(Moment which, const Parameters& p, std::span<double> out) const override {

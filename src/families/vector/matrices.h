@@ -21,6 +21,9 @@ inline Vector root_of_point(std::span<const double> x) {
   return lower_root(x);
 }
 
+/// The Cholesky factors of draws from the Wishart with these parameters.
+void draw_wishart_roots(const Parameters& p, Stream stream, std::span<double> out);
+
 /// The parameters from `first` on, which are those of a family that this one is built on.
 inline Parameters from_entry(const Parameters& p, std::size_t first) {
   Parameters rest;

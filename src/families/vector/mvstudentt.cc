@@ -47,9 +47,16 @@ class MvStudentT final : public Family {
       }
     }
   }
-  void start(const Sample& sample, Values& values) const override {
-    const Summary summary = find_family("mvnormal").summarise({values[1]}, sample);
-    values = {{6}, summary.mean, scaled(2.0 / 3, summary.gap)};
+  /// Over all the points, and with heavy tails around some of them.
+  [[nodiscard]] std::vector<Values> starts(const Sample& sample,
+                                           const Values& some) const override {
+    const Summary summary = find_family("mvnormal").summarise({some[1]}, sample);
+    std::vector<Values> list{{{6}, summary.mean, scaled(2.0 / 3, summary.gap)}};
+    for (std::size_t k = 0; k < sample.size; k += (sample.size / 16) + 1) {
+      const double* point = sample.part(k, 1).points;
+      list.push_back({{1}, {point, point + sample.width}, scaled(0.1, summary.gap)});
+    }
+    return list;
   }
 
  private:

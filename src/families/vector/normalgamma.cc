@@ -51,8 +51,9 @@ class NormalGamma final : public Family {
         out.begin());
   }
   /// The carriers are about this mean, so that data far from zero keep their digits.
-  void start(const Sample& sample, Values& values) const override {
-    values[0] = {sample.points[0]};
+  [[nodiscard]] std::vector<Values> starts(const Sample& sample,
+                                           const Values& some) const override {
+    return {{{sample.points[0]}, some[1], some[2], some[3]}};
   }
 
   void statistics(const Parameters& /*p*/, const double* x, std::size_t count,

@@ -39,19 +39,18 @@ class NormalInvWishart final : public Family {
     const std::size_t d = p[kMean].size;
     const std::size_t count = out.size() / (d * (d + 1));
     Vector drawn(count * d * d);
-    parts().invwishart.draw(inner(p), stream.skip(d), drawn);
+    draw_wishart_roots(from_entry(p, kScale + 1), stream.skip(d), drawn);
     Vector normals(count * d);
     for (std::size_t j = 0; j < d; ++j)
       parts().normal.draw({0.0, 1 / std::sqrt(p[kCount][0])}, stream.skip(j),
                           {&normals[j * count], count});
     for (std::size_t k = 0; k < count; ++k) {
-      const std::span matrix(&drawn[k * d * d], d * d);
-      Vector root = lower_root(matrix);
-      root.resize(d * d, kNaN);
-      const Vector move =
-          product(root, for_entries(1, d, [&](auto, auto j) { return normals[(j * count) + k]; }));
-      for (std::size_t j = 0; j < d; ++j) out[(k * d * (d + 1)) + j] = p[kMean][j] + move[j];
-      std::ranges::copy(matrix, &out[(k * d * (d + 1)) + d]);
+      const Vector root = invert_lower({&drawn[k * d * d], d * d});  // S is root' root
+      const std::span point = out.subspan(k * d * (d + 1), d * (d + 1));
+      std::ranges::copy(p[kMean], point.begin());
+      for (std::size_t j = 0; j < d; ++j)
+        add_scaled(normals[(j * count) + k], {&root[j * d], j + 1}, point.data());
+      std::ranges::copy(transpose_times(root), &point[d]);
     }
   }
   void moment(Moment which, const Parameters& p, std::span<double> out) const override {
@@ -70,8 +69,12 @@ class NormalInvWishart final : public Family {
     parts().invwishart.moment(which, inner(p), out.subspan(d));
   }
   /// The carriers are about this mean, so that data far from zero keep their digits.
-  void start(const Sample& sample, Values& values) const override {
-    values[kMean].assign(sample.points, sample.points + values[kMean].size());
+  [[nodiscard]] std::vector<Values> starts(const Sample& sample,
+                                           const Values& some) const override {
+    return {{{sample.points, sample.points + some[kMean].size()},
+             some[kCount],
+             some[kDf],
+             some[kScale]}};
   }
 
   void statistics(const Parameters& p, const double* x, std::size_t count,

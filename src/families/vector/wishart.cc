@@ -12,6 +12,8 @@
 namespace expfam {
 namespace {
 
+enum Place : std::uint8_t { kDf, kScale, kRoot, kWhitener, kShapes, kConstant };
+
 class Wishart final : public Family {
  public:
   Wishart()
@@ -50,21 +52,9 @@ class Wishart final : public Family {
       out[k / d] += densities[k] - (double(d - 1 - (k % d)) / 2 * squares[k]);
   }
   void draw(const Parameters& p, Stream stream, std::span<double> out) const override {
-    const std::size_t d = p[kShapes].size;
-    const std::size_t count = out.size() / (d * d);
-    for (std::size_t i = 0; i < d; ++i) {
-      for (std::size_t j = 0; j <= i; ++j) {
-        Block numbers;
-        const std::span entries = std::span(numbers).first(count);
-        i == j ? parts().gamma.draw({p[kShapes][i], 0.5}, stream.skip((i * d) + j), entries)
-               : draw_normal(stream.skip((i * d) + j), 0, entries);
-        if (i == j) sqrt_each(entries);
-        for (std::size_t k = 0; k < count; ++k) out[(((k * d) + i) * d) + j] = entries[k];
-      }
-    }
-    for (std::size_t k = 0; k < count; ++k) {
-      const std::span point = out.subspan(k * d * d, d * d);
-      std::ranges::copy(times_transpose(multiply_lower(p[kRoot], point)), point.begin());
+    draw_wishart_roots(p, stream, out);
+    for (std::size_t first = 0; first < out.size(); first += p[kScale].size) {
+      std::ranges::copy(times_transpose(out.subspan(first, p[kScale].size)), &out[first]);
     }
   }
   void moment(Moment which, const Parameters& p, std::span<double> out) const override {
@@ -159,8 +149,6 @@ class Wishart final : public Family {
   }
 
  private:
-  enum Entry : std::uint8_t { kDf, kScale, kRoot, kWhitener, kShapes, kConstant };
-
   static double mean_log_square(double shape) { return std::log(2 * shape) - digamma_gap(shape); }
   /// Of two entries of X.
   static double covariance(const Parameters& p, std::size_t a, std::size_t b) {
@@ -171,6 +159,25 @@ class Wishart final : public Family {
 };
 
 }  // namespace
+
+void draw_wishart_roots(const Parameters& p, Stream stream, std::span<double> out) {
+  const std::size_t d = p[kShapes].size;
+  const std::size_t count = out.size() / (d * d);
+  for (std::size_t i = 0; i < d; ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      Block numbers;
+      const std::span entries = std::span(numbers).first(count);
+      i == j ? parts().gamma.draw({p[kShapes][i], 0.5}, stream.skip((i * d) + j), entries)
+             : draw_normal(stream.skip((i * d) + j), 0, entries);
+      if (i == j) sqrt_each(entries);
+      for (std::size_t k = 0; k < count; ++k) out[(((k * d) + i) * d) + j] = entries[k];
+    }
+  }
+  for (std::size_t k = 0; k < count; ++k) {
+    const std::span point = out.subspan(k * d * d, d * d);
+    std::ranges::copy(multiply_lower(p[kRoot], point), point.begin());
+  }
+}
 
 const Family* make_wishart() { return new Wishart; }
 

@@ -17,7 +17,7 @@ namespace {
 constexpr double kMostOutcomes = 1e6;
 
 /// 0 if no dimension has points of that size.
-std::size_t dimension_for(Space space, std::size_t width) {
+std::size_t dimension_by_width(Space space, std::size_t width) {
   const std::size_t d = space >= Space::kMatrices ? side_of(width) : width;
   const bool too_few = space >= Space::kCounts && space <= Space::kSphere && width < 2;
   return width_of(space, d) == width && !too_few ? d : 0;
@@ -44,7 +44,7 @@ Observed::Observed(const Sample& points)
 
 bool Candidate::suits(const Family& family, std::size_t width) {
   const FamilyFacts& facts = family.facts();
-  return dimension_for(facts.space, width) > 0 &&
+  return dimension_by_width(facts.space, width) > 0 &&
          (facts.space == Space::kCounts ||
           std::ranges::count(facts.parameters, Domain::kCount, &Parameter::domain) == 0);
 }
@@ -56,7 +56,7 @@ Candidate::Candidate(const Family& of, std::vector<Argument> fixed, const Observ
   Bound bound = bind(family, std::move(fixed));
   if (bound.canonical)
     refuse("{}: only its parameters can be held, not {}", family.name(), bound.canonical->name);
-  std::size_t dimension = dimension_for(facts.space, sample.width);
+  std::size_t dimension = dimension_by_width(facts.space, sample.width);
   if (dimension == 0) {
     const char* need =
         facts.univariate()                        ? "one column"

@@ -51,6 +51,11 @@ class Estimator {
   void fit_named(const Family& family, std::vector<Argument> fixed) {
     const Space space = family.facts().space;
     const std::vector<std::string>& levels = result_.levels;
+    if (!levels.empty() && !family.facts().discrete() &&
+        levels != std::vector<std::string>{"false", "true"}) {
+      refuse("{} is text, such as {}, but {} takes numbers", label(), quote(levels[0]),
+             family.name());
+    }
     if (!levels.empty() && space != Space::kOutcomes &&
         !(family.facts().discrete() && levels.size() <= 2)) {
       result_.warnings.push_back(
@@ -95,9 +100,10 @@ class Estimator {
         if (candidate.outsider(observed_)) continue;
         try {
           result_.fits.push_back(fit(candidate));
-        } catch (const std::runtime_error& error) {
-          if (dynamic_cast<const Stopped*>(&error) != nullptr) throw;
+        } catch (const NoAnswerError& error) {
           failures.push_back(compose("{} ({})", family->name(), error.what()));
+        } catch (const InputError& error) {
+          result_.warnings.push_back({"too_large", error.what()});
         }
       }
       if (!result_.fits.empty() || !failures.empty()) break;
@@ -122,20 +128,20 @@ class Estimator {
     const double value = log_likelihood(family, maximum.values, sample, options_.control) + 0.0;
     if (!std::isfinite(value))
       throw NoAnswerError("the log-likelihood is beyond the range of doubles");
-    if (std::ranges::count(candidate.held, true) == 0) check_limit(facts, sample, value);
+    check_limit(candidate, sample, value);
     const std::size_t df = degrees_of_freedom(facts, maximum.values, candidate.held);
     const Distribution distribution = distribution_of(family, std::move(maximum.values));
 
     std::vector<Argument> errors;
     bool known = true;
     for (std::size_t k = 0; k < facts.parameters.size(); ++k) {
-      Vector& variances = maximum.variances[k];
-      if (variances.empty()) continue;
-      for (double& variance : variances) variance = std::sqrt(variance / result_.n);
-      known = known && std::isfinite(variances[0]);
+      Vector& deviations = maximum.deviations[k];
+      if (deviations.empty()) continue;
+      scale_into(1 / std::sqrt(result_.n), deviations, deviations);
+      known = known && std::isfinite(deviations[0]);
       errors.push_back({facts.parameters[k].name,
                         {shape_of(facts.parameters[k].domain, distribution.state().dimension),
-                         std::move(variances)}});
+                         std::move(deviations)}});
     }
     if (maximum.boundary != nullptr) {
       result_.warnings.push_back(
@@ -158,9 +164,15 @@ class Estimator {
   }
 
   /// A local maximum may lie below the likelihood of the family's limit.
-  void check_limit(const FamilyFacts& facts, const Sample& sample, double value) const {
+  void check_limit(const Candidate& candidate, const Sample& sample, double value) const {
+    const FamilyFacts& facts = candidate.family.facts();
     if (facts.limit.empty()) return;
-    const Candidate limit(find_family(facts.limit), {}, observed_);
+    std::vector<Argument> counts;
+    for (std::size_t k = 0; k < facts.parameters.size(); ++k) {
+      if (candidate.held[k] && facts.parameters[k].domain != Domain::kCount) return;
+      if (candidate.held[k]) counts.push_back({facts.parameters[k].name, candidate.values[k][0]});
+    }
+    const Candidate limit(find_family(facts.limit), counts, observed_);
     const Likeliest other =
         maximise(limit.family, sample, limit.values, limit.held, options_.control);
     if (log_likelihood(limit.family, other.values, sample, options_.control) > value) {

@@ -16,6 +16,9 @@ namespace {
 
 /// About 30 microseconds of the lightest work, which is what a thread takes to start.
 constexpr std::size_t kChunk = 64 * kBlock;
+/// Starts are compared on this many points, and this many are followed to their peaks.
+constexpr std::size_t kScreened = 2000;
+constexpr std::size_t kMostStarts = 5;
 
 /// Calls `work` on each chunk of the sample, and returns the results in their order.
 template <class Work>
@@ -74,12 +77,10 @@ class Maximiser {
   }
 
   Likeliest run() {
-    Values values = given_;
-    family_.start(sample_, values);
-    restore_held(values);
-    if (degrees_of_freedom(facts_, values, unsearched_) == 0)
-      return finish(std::move(values), Values(held_.size()));
-    if (!facts_.exponential) return search(std::move(values), from_points());
+    if (degrees_of_freedom(facts_, given_, held_) == 0) return finish(given_, {});
+    if (!facts_.exponential) return search(best_start(), from_points(sample_));
+    Values values = usable(family_.starts(sample_, given_)[0]);
+    if (degrees_of_freedom(facts_, values, unsearched_) == 0) return finish(std::move(values), {});
 
     Values reference = values;
     if (const std::string problem = complete(family_, reference); !problem.empty()) fail(problem);
@@ -87,7 +88,7 @@ class Maximiser {
     Values best = values;
     if (!family_.match(summary, held_, best)) {
       return search(std::move(values),
-                    fixed_known() ? canonical_loss(family_, summary.mean) : from_points());
+                    fixed_known() ? canonical_loss(family_, summary.mean) : from_points(sample_));
     }
     Values start = best;
     const bool constrained = restore_held(start);
@@ -96,15 +97,16 @@ class Maximiser {
       if (!problem.empty()) fail(problem);
       const bool inside = boundary_of(facts_, best, unsearched_) == nullptr ||
                           facts_.parameters.back().domain == Domain::kChances;
-      Values variances = inside ? inverse_information(family_, best, unsearched_) : Values();
-      return finish(std::move(best), std::move(variances));
+      Values deviations = inside ? inverse_information(family_, best, unsearched_) : Values();
+      return finish(std::move(best), std::move(deviations));
     }
     for (std::size_t k = 0; k < held_.size(); ++k) {
       if (!mend(facts_.parameters[k].domain, start[k]).empty()) start[k] = values[k];
     }
     // The log-likelihood is that of the best member, less the divergence from it.
-    const Loss from_best = [&](const Parameters& p) { return family_.divergence(best, p); };
-    return search(std::move(start), problem.empty() && fixed_known() ? from_best : from_points());
+    const Loss from_best{[&](const Parameters& p) { return family_.divergence(best, p); }};
+    return search(std::move(start),
+                  problem.empty() && fixed_known() ? from_best : from_points(sample_));
   }
 
  private:
@@ -125,23 +127,65 @@ class Maximiser {
     return changed;
   }
 
-  [[nodiscard]] Loss from_points() const {
-    return [this, weight = total_weight(sample_)](const Parameters& p) {
-      return -log_likelihood(family_, p, sample_, control_) / weight;
-    };
+  /// A start with the held parameters, and with some value in place of any that it lacks.
+  [[nodiscard]] Values usable(Values start) const {
+    restore_held(start);
+    for (std::size_t k = 0; k < held_.size(); ++k) {
+      if (!mend(facts_.parameters[k].domain, start[k]).empty()) start[k] = given_[k];
+    }
+    return start;
   }
 
-  Likeliest search(Values values, const Loss& loss) {
-    const std::size_t size = degrees_of_freedom(facts_, values, unsearched_);
+  [[nodiscard]] Loss from_points(const Sample& sample) const {
+    return {[this, sample, weight = total_weight(sample)](const Parameters& p) {
+      return -log_likelihood(family_, p, sample, control_) / weight;
+    }};
+  }
+
+  /// The highest peak that the most promising starts lead to, on some of the points.
+  [[nodiscard]] Values best_start() const {
+    check_size();
+    const std::size_t stride = sample_.weights == nullptr ? divide_up(sample_.size, kScreened) : 1;
+    Vector points;
+    for (std::size_t i = 0; i < sample_.size; i += stride)
+      append(points, {sample_.part(i, 1).points, sample_.width});
+    const Sample some{points.data(), points.size() / sample_.width, sample_.width, sample_.weights};
+    const Loss loss = from_points(some);
+    const auto height = [&](Values values) {
+      const double value = complete(family_, values).empty() ? -loss.value(values) : kNaN;
+      return std::isfinite(value) ? value : -kInfinity;
+    };
+    std::vector<std::pair<double, Values>> starts;
+    for (const Values& start : family_.starts(some, given_))
+      starts.emplace_back(height(usable(start)), usable(start));
+    std::ranges::stable_sort(starts, std::greater(), &std::pair<double, Values>::first);
+    // A location may have a peak at each cluster of points.
+    const bool located =
+        std::ranges::count(facts_.parameters, Role::kLocation, &Parameter::role) > 0;
+    std::pair best{-kInfinity, starts[0].second};
+    for (std::size_t k = 0; located && k < std::min(kMostStarts, starts.size()); ++k) {
+      Values& values = starts[k].second;
+      if (!minimise_loss(family_, values, unsearched_, loss).empty() && height(values) > best.first)
+        best = {height(values), values};
+    }
+    return best.second;
+  }
+
+  void check_size() const {
+    const std::size_t size = degrees_of_freedom(facts_, given_, unsearched_);
     if (size > kMostSearched)
       refuse("this fit of {} needs a search over {} numbers; the limit is {}", family_.name(), size,
              kMostSearched);
+  }
+
+  Likeliest search(Values values, const Loss& loss) {
+    check_size();
     if (Values first = values;
         !complete(family_, first).empty() || boundary_of(facts_, values, unsearched_) != nullptr)
       fail("");
     const Values start = values;
-    Values variances = minimise_loss(family_, values, unsearched_, loss);
-    if (!variances.empty()) return finish(std::move(values), std::move(variances));
+    Values deviations = minimise_loss(family_, values, unsearched_, loss);
+    if (!deviations.empty()) return finish(std::move(values), std::move(deviations));
 
     std::size_t farthest = 0;
     double distance = 0;
@@ -156,19 +200,21 @@ class Maximiser {
     }
     if (distance >= 0 && !facts_.limit.empty())
       fail(compose("the likelihood rises towards that of {}, its limit", facts_.limit));
+    if (std::abs(distance) < 3)
+      fail("the likelihood is too flat or too rough for the search to converge");
     fail(compose("the likelihood does not fall as {} {}", facts_.parameters[farthest].name,
                  distance < 0 ? "shrinks" : "grows"));
   }
 
-  Likeliest finish(Values values, Values variances) const {
+  Likeliest finish(Values values, Values deviations) const {
     values.resize(held_.size());
     if (const std::string problem = complete(family_, values, true); !problem.empty())
       fail(problem);
-    variances.resize(held_.size());
+    deviations.resize(held_.size());
     for (std::size_t k = 0; k < held_.size(); ++k)
-      variances[k].resize(unsearched_[k] ? 0 : values[k].size(), kNaN);
+      deviations[k].resize(unsearched_[k] ? 0 : values[k].size(), kNaN);
     const Parameter* boundary = boundary_of(facts_, values, held_);
-    return {std::move(values), std::move(variances), boundary};
+    return {std::move(values), std::move(deviations), boundary};
   }
 
   [[noreturn]] void fail(const std::string& problem) const {
@@ -226,12 +272,13 @@ double total_weight(const Sample& sample) {
 Values inverse_information(const Family& family, const Values& values,
                            const std::vector<bool>& held) {
   Values stated = family.sampling_variance(values, held);
+  std::ranges::for_each(stated, sqrt_each);
   if (!stated.empty() || degrees_of_freedom(family.facts(), values, held) > kMostSearched)
     return stated;
   Values copy = values;
-  if (Values same = values; !std::isnan(family.divergence(values, same))) {
+  if (!std::isnan(family.divergence(values, values))) {  // it has a form that does not cancel
     return inverse_curvature(family, values, held,
-                             [&](const Parameters& q) { return family.divergence(values, q); });
+                             {[&](const Parameters& q) { return family.divergence(values, q); }});
   }
   return minimise_loss(family, copy, held, canonical_loss(family, family.expectation(values)));
 }

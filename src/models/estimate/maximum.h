@@ -10,8 +10,9 @@ namespace expfam {
 struct Likeliest {
   /// Complete.
   Values values;
-  /// Of each estimate, times the number of points. Empty for a parameter that is held or an edge.
-  Values variances;
+  /// Each estimate's standard error, times the root of the number of points. Empty for a parameter
+  /// that is held or an edge.
+  Values deviations;
   /// The parameter that lies at an end of its domain, if any does.
   const Parameter* boundary = nullptr;
 };
@@ -25,8 +26,8 @@ double log_likelihood(const Family& family, const Parameters& p, const Sample& s
 
 double total_weight(const Sample& sample);
 
-/// The diagonal of the inverse Fisher information of an exponential family, for the parameters that
-/// are not held. Empty if there are too many to derive it.
+/// The roots of the diagonal of an exponential family's inverse Fisher information, for the
+/// parameters that are not held. Empty if there are too many to derive them.
 Values inverse_information(const Family& family, const Values& values,
                            const std::vector<bool>& held);
 

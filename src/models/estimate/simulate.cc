@@ -1,6 +1,7 @@
 // How the maximum-likelihood estimate behaves, by repeated sampling.
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "base/buffer.h"
@@ -84,23 +85,23 @@ class Simulator {
       refuse("level must be between 0 and 1, not {}", options_.level);
   }
 
-  /// For one point. The information is the curvature of the divergence from the truth.
+  /// Its roots, for one point. The information is the curvature of the divergence from the truth.
   Values cramer_rao() {
     const Values truth = law_.parameters.values();
     Values bound;
     if (facts_.exponential) {
       bound = inverse_information(law_.family, truth, held_);
     } else if (facts_.univariate()) {
-      bound = inverse_curvature(law_.family, truth, held_, [&](const Parameters& q) {
-        return univariate_kl(law_, {law_.family, q});
-      });
+      bound = inverse_curvature(law_.family, truth, held_, {[&](const Parameters& q) {
+                                  return univariate_kl(law_, {law_.family, q});
+                                }});
     } else {
       Vector points(kInformationDraws * law_.width());
       law_.draw({options_.seed, 1ULL << 62}, points);
       try {
         bound = maximise(law_.family, {points.data(), kInformationDraws, law_.width()}, start_,
                          held_, options_.control)
-                    .variances;
+                    .deviations;
       } catch (const NoAnswerError&) {  // NOLINT(bugprone-empty-catch): the warning below follows
       }
       result_.warnings.push_back(
@@ -116,7 +117,7 @@ class Simulator {
 
   /// Leaves NaN for a sample that has no maximum.
   void replicate(std::size_t n, std::uint64_t first, Vector& points, double* errors, double* scores,
-                 std::size_t stride) const {
+                 std::size_t stride) {
     law_.draw({options_.seed, first}, points);
     Sample sample{points.data(), n, law_.width()};
     std::optional<Tally> tally;
@@ -129,10 +130,11 @@ class Simulator {
         double error = maximum.values[k][j] - law_.parameters[k][j];
         if (facts_.space == Space::kCircle && k == 0) error = std::remainder(error, 2 * kPi);
         errors[t * stride] = error;
-        scores[t * stride] =
-            error == 0 ? 0 : error / std::sqrt(maximum.variances[k][j] / double(n));
+        scores[t * stride] = error == 0 ? 0 : error * std::sqrt(n) / maximum.deviations[k][j];
       }
-    } catch (const NoAnswerError&) {  // NOLINT(bugprone-empty-catch): counted as a failure
+    } catch (const NoAnswerError&) {
+      if (!std::isfinite(log_likelihood(law_.family, law_.parameters, sample, {.threads = 1})))
+        ++rounded_;
     }
   }
 
@@ -153,10 +155,17 @@ class Simulator {
       Behaviour row{.n = n,
                     .parameter = name,
                     .truth = law_.parameters[k][j],
-                    .cramer_rao = bound.empty() ? kNaN : bound[k][j] / double(n)};
+                    .cramer_rao = bound.empty() ? kNaN : bound[k][j] * bound[k][j] / double(n)};
       summarise(row, std::span(errors).subspan(t * replicates, replicates),
                 std::span(scores).subspan(t * replicates, replicates));
       result_.results.push_back(row);
+    }
+    const std::size_t rounded = rounded_.exchange(0);
+    if (rounded > 0) {
+      result_.warnings.push_back(
+          {"rounded", compose("{} of {} samples of size {} have a draw that rounds to an end of "
+                              "the support, and are left out",
+                              rounded, replicates, n)});
     }
     if (const std::size_t failures = result_.results.back().failures; failures > 0) {
       result_.warnings.push_back(
@@ -172,11 +181,11 @@ class Simulator {
     const double reach = normal(Function::kIsf, (1 - options_.level) / 2);
     row.coverage =
         double(std::ranges::count_if(scores, [&](double z) { return std::abs(z) <= reach; })) /
-        double(scores.size());
+        double(scores.size() - rounded_);
     Vector errors;
     std::ranges::copy_if(all_errors, std::back_inserter(errors),
                          [](double error) { return !std::isnan(error); });
-    row.failures = all_errors.size() - errors.size();
+    row.failures = all_errors.size() - errors.size() - rounded_;
     const auto count = double(errors.size());
     const auto [mean, variance] = mean_and_variance({errors.data(), errors.size()});
     row.bias = mean;
@@ -205,6 +214,8 @@ class Simulator {
   Values start_;
   std::vector<bool> held_;
   std::vector<Target> targets_;
+  /// The samples of this size that doubles could not hold.
+  std::atomic<std::size_t> rounded_ = 0;
 };
 
 }  // namespace
