@@ -46,6 +46,7 @@ format: .conda/ready
 bench: command python bench/.conda/ready
 	$(BUILD) --target expfam_bench
 	build/bench/expfam_bench
+	$(PYTHON) bench/distributions.py
 	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" PYTHONPATH=python bench/.conda/bin/python bench/race.py $(RACE)
 
 wheel: .conda/ready

@@ -147,6 +147,12 @@ CASES = {
     "log_scaled_bessel": Case(
         "log I₀(x) - x", "1e-12 to 1e15", WIDE, lambda x: mp.log(mp.besseli(0, x)) - x, 1
     ),
+    "bessel_shortfall": Case(
+        "x (1 - I₁(x)/I₀(x))",
+        "1e-12 to 1e15",
+        WIDE,
+        lambda x: x * (1 - mp.besseli(1, x) / mp.besseli(0, x)),
+    ),
     "scaled_exponential_integral": Case(
         "eˣ E₁(x)", "1e-12 to 1e15", WIDE, lambda x: mp.exp(x) * mp.e1(x)
     ),

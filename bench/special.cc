@@ -42,6 +42,7 @@ double value_of(const std::string& name, double x, double y, double z) {
       {"mills_ratio", mills_ratio},
       {"normal_depth", normal_depth},
       {"log_scaled_bessel", log_scaled_bessel},
+      {"bessel_shortfall", bessel_shortfall},
       {"scaled_exponential_integral", scaled_exponential_integral}};
   static const std::map<std::string, Vec (*)(Vec, Vec)> kBinary{
       {"log_ratio", log_ratio},

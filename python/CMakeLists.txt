@@ -3,7 +3,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS 
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS 
   module.cc convert.cc doubles.cc distribution.cc estimate.cc glm.cc)
 target_link_libraries(_core PRIVATE expfam_cli)
 

@@ -59,7 +59,10 @@ Vector comparison_points(const Law& p, const Law& q, const Line& line) {
     for (double k = line.lower; k <= line.upper; ++k) points.push_back(k);
     return points;
   }
-  const Vector edges = panel_edges(line);
+  Line fine = line;
+  for (Landmark& mark : fine.landmarks)
+    mark.scale *= 0x1p-30;  // a peak may be far narrower than the bulk
+  const Vector edges = panel_edges(fine);
   Vector first(edges.size());
   Vector second(edges.size());
   p.evaluate(Function::kLogPdf, edges.data(), first);
@@ -130,15 +133,19 @@ bool falls_ever_faster(const Law& q, const Law& p, const Line& line) {
   return std::ranges::any_of(std::array{line.lower, line.upper}, [&](double end) {
     if (!std::isinf(end) && (end != 0 || line.integers)) return false;
     const double side = end == line.lower ? (end == 0 ? 1 : -1) : (end == 0 ? -1 : 1);
+    // Of the density of log |x|, over 20 doublings.
     const auto fall = [&](const Law& law, int power) {
       const auto at = [&](int k) {
-        return law(Function::kLogPdf, std::ldexp(side, end == 0 ? -k : k));
+        return law(Function::kLogPdf, std::ldexp(side, k)) + (k * kLogTwo);
       };
-      return at(power) - at(power + 20);
+      return end == 0 ? at(-power) - at(-power - 20) : at(power) - at(power + 20);
     };
-    const double steepening = (fall(q, 480) / fall(p, 480)) / (fall(q, 240) / fall(p, 240));
-    return fall(q, 480) > 1 && std::abs(fall(p, 480)) > 1e-6 &&
-           steepening > (fall(p, 240) > 1e20 ? 1 + 1e-9 : 1.5);
+    const auto ratio = [&](int power) {
+      return fall(p, power) > 0 ? fall(q, power) / fall(p, power) : kNaN;
+    };
+    // A ratio that has a limit gains less with each doubling of log |x|.
+    const double gain = ratio(240) - ratio(120);
+    return ratio(120) > 0 && gain > 1e-9 * ratio(120) && ratio(480) - ratio(240) > gain;
   });
 }
 
@@ -153,6 +160,10 @@ double cumulative(const Law& law, double x, bool circle) {
 double univariate_kl(const Law& p, const Law& q) {
   const Line line = common_line(p, q);
   if (reaches_outside(p, line)) return kInfinity;
+  const double bulk = line.landmarks[0].at;
+  if (bulk > line.lower && bulk < line.upper && std::isfinite(p(Function::kLogPdf, bulk)) &&
+      q(Function::kLogPdf, bulk) == -kInfinity)
+    return kInfinity;
   // Where p is this small, even an overflow of log q adds nothing.
   const auto absent = [&](double log_p) { return log_p < (line.smooth ? -2000 : -kLargest); };
   const Integral plain = integrate_pair(p, q, line, [&](double log_p, double log_q) {
@@ -160,7 +171,7 @@ double univariate_kl(const Law& p, const Law& q) {
                                                             : Summand{log_p, log_p - log_q};
   });
   if (std::isinf(plain.size)) return kInfinity;
-  if (plain.value() > kSmall) return trusted(plain, "the divergence");
+  if (trusted(plain, "the divergence", 1e-9) > kSmall) return plain.value();
   const Integral near = integrate_pair(p, q, line, [&](double log_p, double log_q) {
     return absent(log_p) && log_q == -kInfinity ? Summand{-kInfinity, 1} : kl_term(log_p, log_q);
   });
@@ -176,10 +187,8 @@ double univariate_log_overlap(const Law& p, const Law& q, double alpha) {
     const bool absent = log_p == -kInfinity && (!line.smooth || alpha < 1 || log_q > -kInfinity);
     return Summand{absent ? -kInfinity : (alpha * log_p) + ((1 - alpha) * log_q), 1};
   });
-  if (!(std::abs(plain.log()) < kSmall)) {
-    trusted(plain.for_log(), "the divergence");
-    return plain.log();
-  }
+  trusted(plain.for_log(), "the divergence");
+  if (!(std::abs(plain.log()) < kSmall)) return plain.log();
   const Integral near = integrate_pair(p, q, line, [&](double log_p, double log_q) {
     return log_q == -kInfinity && alpha > 1 ? Summand{log_q, 1} : overlap_term(log_p, log_q, alpha);
   });

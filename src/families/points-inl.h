@@ -54,9 +54,9 @@ class TailBlock {
 
 /// A tail that is moved towards larger x by what rounding may have cost it. A count's quantile
 /// compares its level with this, so that a level of exactly 3/4 finds the count whose cdf is 3/4.
-HWY_INLINE Vec lenient_tail(Tail tail, Mask upper) {
-  const Vec probability = tail.on_side(upper);
-  const Vec smaller = min(probability, tail.on_side(!upper));
+HWY_INLINE Vec lenient_tail(const Tail& tail, const std::array<Vec, 2>& both, Mask upper) {
+  const Vec probability = select(tail.upper ^ upper, both[1], both[0]);
+  const Vec smaller = min(both[0], both[1]);
   const Vec slack = smaller * (kEpsilon * (32.0 + (4.0 * min(abs(tail.log_part), 800.0))));
   return select(upper, probability - slack, probability + slack);
 }

@@ -64,7 +64,7 @@ HWY_FLATTEN void tail(const Law& law, const double* x, Function function, bool l
     const Mask outside = is_nan(at.repeating(clean.data()));
     const Tail inner = select(outside, {-1.0, 0.5, upper}, tails(at));
     Vec value = logarithm ? inner.log_on_side(upper) + 0.0
-                : lenient ? lenient_tail(inner, upper)
+                : lenient ? lenient_tail(inner, inner.both(), upper)
                           : inner.on_side(upper);
     if (any(outside)) {
       const Vec p = point(at);

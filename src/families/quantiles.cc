@@ -46,7 +46,7 @@ class Search {
     });
   }
 
-  void run() {
+  HWY_FLATTEN void run() {
     for (int round = 0; settle(round), open_.size() > 0; ++round) {
       const Law law{family_, open_.parameters()};
       const TailBlock tails(law, state_[kX].data(), open_.size());
@@ -129,10 +129,11 @@ class Search {
     const Vec target = get(at, kLevel);
     const Level level = Level::of(target, above_);
     const Vec k = get(at, kX);
-    const Vec threshold = lenient_tail(tail, everywhere(above_));
+    const std::array both = tail.both();
+    const Vec threshold = lenient_tail(tail, both, everywhere(above_));
     const Mask reached = above_ ? threshold <= target : threshold >= target;
     // The probability of k gives the tail at k - 1, which most often settles it.
-    const Vec here = tail.on_side(level.upper);
+    const Vec here = select(tail.upper ^ level.upper, both[1], both[0]);
     const Vec change = select(level.upper, 1.0, -1.0) * exp(log_mass);
     const Vec margin = (1e-9 * (here + abs(change))) + only(target > 0.5, kEpsilon) + kSmallest;
     const Vec lead = (here + change) - level.tail;

@@ -176,8 +176,17 @@ inline Vec log_gamma_step(Vec x, Vec step) {
 HWY_NOINLINE inline Vec shape_divergence(Vec a, Vec b) {
   const Vec step = b - a;
   const auto bend = [&](double s) HWY_ATTR { return (1 - s) * trigamma_gap(a + (s * step)); };
-  return select(abs(step) < 0.1 * a, step * (step * gauss_mean<7>(bend)),
-                log_gamma_rest(b) - log_gamma_rest(a) + (step * digamma_gap(a)));
+  const Mask near = abs(step) < 0.1 * a;
+  const Vec close = any(near) ? step * (step * gauss_mean<7>(bend)) : 0.0;
+  if (all(near)) return close;
+  // The rest is a multiple of -log x, which has its own form, and a part that is small.
+  const Mask small = a < 1.0;
+  const Vec multiple = select(small, 1.0, 0.5);
+  const Vec rise = select(small, log_factorial_rest(b) - log_factorial_rest(a),
+                          stirling_error(b) - stirling_error(a));
+  return select(
+      near, close,
+      (multiple * deviance_part(a, b) / a) + rise + (step * (digamma_gap(a) - (multiple / a))));
 }
 
 /// The x with that `digamma_gap`. The gap's reciprocal is nearly linear, so Newton's method needs

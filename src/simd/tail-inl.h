@@ -22,21 +22,27 @@ struct Tail {
   /// The same for -x.
   [[nodiscard]] HWY_INLINE Tail mirrored() const { return {log_part, factor, !upper}; }
 
-  [[nodiscard]] Vec on_side(Mask wanted_upper) const {
+  /// This tail, and the other.
+  [[nodiscard]] std::array<Vec, 2> both() const {
     const Vec own = factor * exp(log_part);
-    const Mask other = upper ^ wanted_upper;
-    const Mask cancels = other & (factor == 1.0) & (own > 0.9);
-    const Vec plain = select(other, 1.0 - own, own);
-    return any(cancels) ? select(cancels, -expm1(log_part), plain) : plain;
+    const Mask cancels = (factor == 1.0) & (own > 0.9);
+    // There |log_part| is small, and expm1 needs no reduction.
+    return {own, any(cancels)
+                     ? select(cancels, -log_part - (square(log_part) * detail::exp_rest(log_part)),
+                              1.0 - own)
+                     : 1.0 - own};
+  }
+
+  [[nodiscard]] Vec on_side(Mask wanted_upper) const {
+    const auto [own, rest] = both();
+    return select(upper ^ wanted_upper, rest, own);
   }
 
   [[nodiscard]] Vec log_on_side(Mask wanted_upper) const {
     const Mask other = upper ^ wanted_upper;
     if (!any(other)) return log_part + log(factor);
-    const Vec own = factor * exp(log_part);
-    const Mask cancels = other & (factor == 1.0) & (own > 0.9);
-    const Vec rest = any(cancels) ? select(cancels, -expm1(log_part), 1.0 - own) : 1.0 - own;
-    const Vec lost = only(!cancels, ((1.0 - rest) - own) / rest);
+    const auto [own, rest] = both();
+    const Vec lost = only(own < 0.5, ((1.0 - rest) - own) / rest);
     return log(select(other, rest, factor)) + select(other, lost, log_part);
   }
 };

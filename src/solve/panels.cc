@@ -24,7 +24,9 @@ std::vector<Landmark> anchors_of(const Line& line) {
     if (mark.scale > 0) smallest = std::min(smallest, mark.scale);
     // Beside an end, the end's own panels are fine enough, and extrapolation needs them unbroken.
     const double room = std::min(mark.at - line.lower, line.upper - mark.at);
-    if (room > std::max(kNearest * kTameReach, line.integers ? 0 : 4 * mark.scale) &&
+    if (room >
+            std::max(kNearest * kTameReach,
+                     line.integers ? 0 : std::max(4 * mark.scale, 0x1p-26 * std::abs(mark.at))) &&
         std::abs(mark.at) < kFarthest) {
       anchors.push_back({line.integers ? std::floor(mark.at) : mark.at, mark.scale});
     }
@@ -37,7 +39,11 @@ std::vector<Landmark> anchors_of(const Line& line) {
   if (anchors.empty()) anchors.push_back({0, 1});
   for (Landmark& anchor : anchors) {
     const double least = line.integers ? 32 : kNearest;
-    const double scale = std::isfinite(anchor.scale) ? anchor.scale : 0;
+    double scale = std::isfinite(anchor.scale) ? anchor.scale : 0;
+    for (const Landmark& mark :
+         line.landmarks) {  // its panels may have to serve a narrower one too
+      if (mark.scale > 0) scale = std::min(scale, mark.scale + std::abs(mark.at - anchor.at));
+    }
     anchor.scale = power_of_two_above(std::max({scale, least, std::abs(anchor.at) * kFinest}));
   }
   std::ranges::sort(anchors, {}, &Landmark::at);

@@ -79,10 +79,16 @@ void add_rest(std::span<const double> sums, Integral& total) {
     if (change < std::min(error, 0.01 * estimate))
       std::tie(rest, error) = std::pair(estimate, change);
   }
-  // A falling power times a cubic in its logarithm may still rise, but slowly and ever less.
+  // Terms that rise ever less may yet fall: a falling power times a cubic in its logarithm, or a
+  // lognormal's.
   const double growth = terms[4] / terms[3];
-  const bool slackens = growth < 1.2 && growth < (1 - 1e-9) * terms[3] / terms[2];
-  if (std::isinf(error) && growth > 1 - 1e-9 && !slackens)
+  const auto count = double(sums.size());
+  const double bend =
+      count < 3 ? 0 : (sums.end()[-1] / sums.end()[-2]) / (sums.end()[-2] / sums.end()[-3]);
+  const bool slackens =
+      growth < 1.2 ? growth < (1 - 1e-9) * terms[3] / terms[2]
+                   : bend > 0 && bend < 1 - (10 / (count * count)) && total.log_scale < 700;
+  if (std::isinf(error) && growth > 1 - 1e-9 && !slackens && sums.size() >= kTerms)
     std::tie(rest, error) = std::pair(kInfinity, 0.0);
   if (std::isinf(error) && growth < 0.9) error = 10 * terms[4];
   total = {total.log_scale, total.factor + (sign * rest), total.error + error, total.size + rest};

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import expfam as ef
@@ -20,6 +21,7 @@ INF = math.inf
         ("pareto(0.186, 16.2)", "weibull(8, 7.62)", 28.914),
         ("lognormal(0, 10)", "normal(0, 1)", math.exp(200) / 2),
         ("gamma(0.001, 1)", "exponential(1)", 992.668),
+        ("chisq(457)", "weibull(246, 0.7)", INF),
         ("gamma(0.9, 1)", "invgamma(2, 10)", INF),
         ("beta(0.5, 0.5)", "normal(0.5, 0.3)", 0.650975),
         ("beta(2, 0.9)", "normal(0.5, 0.3)", 0.460202),
@@ -80,6 +82,30 @@ def test_total_variation_of_a_spike_and_on_a_circle():
     assert ef.tv(part, "normal(0, 1)") == pytest.approx(
         ef.Normal(0, 1).cdf(-1) + ef.Normal(0, 1).sf(2), 1e-12
     )
+
+
+@pytest.mark.parametrize(
+    ("p", "q"),
+    [
+        ("poisson(0.4)", "poisson(0.6)"),
+        ("lognormal(-1, 2)", "lognormal(-2, 11)"),
+        ("gamma(3, 2)", "gamma(0.5, 1)"),
+        ("beta(0.7, 0.6)", "beta(0.5, 0.4)"),
+        ("negbinomial(2, 0.001)", "negbinomial(2, 0.0009)"),
+    ],
+)
+def test_quadrature_agrees_with_the_closed_forms(p, q):
+    closed = ef.divergence(p, q, 3)
+    summed = ef.divergence(ef.dist(p).between(), ef.dist(q).between(), 3)
+    for key in ("kl", "reverse_kl", "cross_entropy", "tv", "hellinger", "renyi"):
+        assert getattr(summed, key) == pytest.approx(getattr(closed, key), 1e-9)
+
+
+def test_total_variation_sees_a_narrow_bulk_inside_a_wide_one():
+    p, q = ef.Normal(2, 30), ef.StudentT(0.05, 0, 0.02)
+    edges = np.sinh(np.linspace(-12, 12, 400_001)) / 100
+    overlap = np.minimum(np.diff(p.cdf(edges)), np.diff(q.cdf(edges))).sum()
+    assert ef.tv(p, q) == pytest.approx(1 - overlap, 1e-7)
 
 
 def test_monte_carlo_states_its_error():

@@ -62,7 +62,7 @@ struct StudentT {
   Vec draw(Random& random) const {
     const GammaDraw precision = draw_gamma(0.5 * df, random);
     const Vec t = random.normal(3) * sqrt(0.5 * df / precision.body);
-    return loc + (scale * t / GammaDraw{1.0, 0.5 * precision.log_shrink}.value());
+    return loc + (scale * (t / GammaDraw{1.0, 0.5 * precision.log_shrink}.value()));
   }
   Vec mean() const { return select(df > 1.0, loc, kNaN); }
   Vec variance() const {

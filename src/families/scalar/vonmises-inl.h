@@ -45,10 +45,11 @@ struct VonMises {
     const Vec reach =
         select(last < 1.0, 2.0 * atan(v / sqrt(1.0 - square(v))), max(kPi - depth, 0.0));
     const Turn start{-2.0 * kappa * sin(depth), -2.0 * kappa * (1.0 - (2.0 * square(sine)))};
-    const Vec mean_ratio = gauss_mean<25>([&](double node) HWY_ATTR {
+    const auto ratio = [&](double node) HWY_ATTR {
       const Turn half = small_turn((0.5 * node) * reach);
       return exp(half.sine * mul_add(start.sine, half.cosine, start.cosine * half.sine));
-    });
+    };
+    const Vec mean_ratio = all(kappa < 5.0) ? gauss_mean<20>(ratio) : gauss_mean<25>(ratio);
     const Tail beyond{log_density(x, log_constant()), reach * mean_ratio, x > mu};
     return select(depth == 0.0, {0.0, 0.5, x > mu}, beyond);
   }
@@ -71,9 +72,7 @@ struct VonMises {
   Vec variance() const {
     return each_lane(kappa, [](double k) { return Polar(2, k).mean_square_angle; });
   }
-  Vec entropy() const {
-    return each_lane(kappa, [](double k) { return Polar(2, k).entropy(); });
-  }
+  Vec entropy() const { return bessel_shortfall(kappa) - log_constant(); }
 
   Two statistics(Vec x) const { return {cos(x), sin(x)}; }
   Two natural() const { return {kappa * cos(mu), kappa * sin(mu)}; }
