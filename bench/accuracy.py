@@ -201,7 +201,8 @@ def main() -> None:
         found = np.array(list(errors(name, points)))
         mark = " (*)" if case.floor else ""
         print(
-            f"| `{name}` | {case.meaning}{mark} | {case.where} | {found.mean():.1f} | {math.ceil(found.max())} |",
+            f"| `{name}` | {case.meaning}{mark} | {case.where} |",
+            f"{found.mean():.1f} | {math.ceil(found.max())} |",
             flush=True,
         )
 

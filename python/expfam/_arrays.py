@@ -76,6 +76,6 @@ def as_doubles(values: Any, name: str) -> NDArray[np.float64]:
             raise TypeError(f"it holds {array.dtype}")
         if array.dtype.kind == "O" and hasattr(values, "fillna"):
             array = values.to_numpy(dtype=float, na_value=np.nan)
-        return np.require(np.ma.filled(array.astype(float, copy=False), np.nan), requirements="CAE")
+        return np.asarray(np.ma.filled(array.astype(float, order="C"), np.nan))
     except (TypeError, ValueError, IndexError, OverflowError) as error:
         raise InputError(f"{name} must be a number or a regular array of them: {error}") from None

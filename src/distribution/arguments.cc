@@ -120,14 +120,15 @@ std::shared_ptr<Distribution::State> assemble_members(const Family& family, Boun
     spread(given, 1);
   }
   for (std::size_t k = 0; k < facts.parameters.size(); ++k) {
-    if (bound.parameters[k]) spread(*bound.parameters[k], rank_of(facts.parameters[k].domain));
+    if (std::optional<Array>& given = bound.parameters[k])
+      spread(*given, rank_of(facts.parameters[k].domain));
   }
   Values all;
   std::vector<std::size_t> sizes;
   for (std::size_t i = 0; i < members; ++i) {
     Values values = typical(facts, bound.dimension);
     for (std::size_t k = 0; k < values.size(); ++k) {
-      if (bound.parameters[k]) values[k] = part(*bound.parameters[k], i);
+      if (const std::optional<Array>& given = bound.parameters[k]) values[k] = part(*given, i);
     }
     if (bound.canonical) {
       from_canonical(family, bound.canonical->name, part(bound.canonical->value, i), values);
@@ -152,7 +153,8 @@ std::shared_ptr<Distribution::State> assemble(const Family& family, Bound bound)
     if (needed && !bound.parameters[k]) refuse("{}: {} is missing", family.name(), parameter.name);
     if (!needed && bound.parameters[k])
       refuse("{}: give {} or {}, not both", family.name(), parameter.name, bound.canonical->name);
-    if (needed) batch = broadcast(batch, batch_of(*bound.parameters[k], rank_of(parameter.domain)));
+    if (const std::optional<Array>& given = bound.parameters[k])
+      batch = broadcast(batch, batch_of(*given, rank_of(parameter.domain)));
   }
   if (bound.canonical || !facts.takes_batches()) return assemble_members(family, bound, batch);
   Values values;

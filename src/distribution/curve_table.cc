@@ -83,10 +83,9 @@ class TailTable final : public FunctionTable {
     first_ =
         std::floor(std::max(lower, law(Function::kQuantile, 0.5) - (12 * quartiles)) * density_);
     Vector x;
-    for (std::size_t k = 0; k < kTerms; ++k) x.push_back((first_ + ((1 + node(k)) / 2)) / density_);
-    while (x.size() < kPieces * kTerms && x.back() < upper) {
+    for (std::size_t piece = 0; piece < kPieces && (x.empty() || x.back() < upper); ++piece) {
       for (std::size_t k = 0; k < kTerms; ++k)
-        x.push_back((first_ + double(x.size() / kTerms) + ((1 + node(k)) / 2)) / density_);
+        x.push_back((first_ + double(piece) + ((1 + node(k)) / 2)) / density_);
     }
     law.evaluate(function, x.data(), x);
     for (std::size_t k = 0; k < x.size(); k += kTerms)

@@ -128,7 +128,7 @@ Distribution Distribution::from_bytes(std::string_view bytes) try {
     values.push_back(read_numbers(saved["logarithms"]));
     sizes.push_back(sizes.back());
   }
-  const Distribution read =
+  Distribution read =
       restore(family, std::move(arguments), State(family, std::move(values), batch, sizes));
   if (!saved.contains("between")) return read;
   return read.between(read_number(saved["between"].at(0)), read_number(saved["between"].at(1)));

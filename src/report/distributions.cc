@@ -60,7 +60,7 @@ void add_estimates(const std::string& name, const Json& value, const Json& error
 
 }  // namespace
 
-Json describe_points(const Distribution& distribution, Array points) {
+Json describe_points(const Distribution& distribution, const Array& points) {
   const FamilyFacts& facts = distribution.family().facts();
   Json lists = describe(points);
   const auto pair_up = [](Json& point) {

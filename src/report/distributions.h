@@ -14,7 +14,7 @@ namespace expfam {
 /// The distribution, its moments, and an exponential family's other parameters.
 Json describe_fully(const Distribution& distribution, std::vector<Warning>& warnings);
 /// Points as they are typed: the pair of a mean and a matrix is a list of two.
-Json describe_points(const Distribution& distribution, Array points);
+Json describe_points(const Distribution& distribution, const Array& points);
 Json describe(const Divergences& divergences);
 Json describe(const Estimates& estimates);
 Json describe(const Simulation& simulation);

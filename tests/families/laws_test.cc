@@ -85,7 +85,7 @@ TEST(Family, DensityOfSingleNumbersSumsToOneAndGivesTheCdfAndTheMoments) {
   for_every_family(6, is_univariate, [](Members& members) {
     const Distribution d = members.any(5, true);
     const Law law = d.state().law();
-    const auto integral = [&](Line line, const auto& function) {
+    const auto integral = [&](const Line& line, const auto& function) {
       return integrate(line,
                        [&](auto x, double* log_size, double* factor) {
                          law.evaluate(Function::kLogPdf, x.data(), {log_size, x.size()});

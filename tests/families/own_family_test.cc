@@ -7,13 +7,14 @@
 namespace expfam {
 namespace {
 
-template <int kForgotten = 0>
+template <int kForgotten = 0, Role kRole = Role::kPlain>
 struct OwnNormal {
   double mean;
   double sd;
 
   static FamilyFacts facts() {
-    return {.title = "OwnNormal", .parameters = {{"mean"}, {"sd", Domain::kPositive}}};
+    return {.title = "OwnNormal",
+            .parameters = {{"mean", Domain::kReal, kRole}, {"sd", Domain::kPositive}}};
   }
   [[nodiscard]] Interval support() const { return {}; }
   [[nodiscard]] std::array<double, 2> statistics(double x) const { return {x, x * x}; }
@@ -55,13 +56,7 @@ TEST(OwnFamily, ADensityThatDoesNotSumToOneHasNoCdf) {
 }
 
 TEST(OwnFamily, AnEdgeNeedsItsEstimateStated) {
-  struct Edged : OwnNormal<> {
-    static FamilyFacts facts() {
-      return {.title = "Edged",
-              .parameters = {{"mean", Domain::kReal, Role::kEdge}, {"sd", Domain::kPositive}}};
-    }
-    [[nodiscard]] Edged from_natural(std::array<double, 2> /*natural*/) const { return *this; }
-  };
+  using Edged = OwnNormal<0, Role::kEdge>;
   EXPECT_THAT(refusal([] { const ScalarFamily<Edged> family; }), HasSubstr("needs start"));
 }
 

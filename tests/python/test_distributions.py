@@ -138,7 +138,10 @@ def test_pickles_whole(d):
 
 
 def test_the_first_saved_format_still_opens():
-    saved = '{"format":"expfam distribution","format_version":1,"family":"bernoulli","parameters":{"p":0.0},"batch":[],"logarithms":[-1000.0]}'
+    saved = (
+        '{"format":"expfam distribution","format_version":1,"family":"bernoulli",'
+        '"parameters":{"p":0.0},"batch":[],"logarithms":[-1000.0]}'
+    )
     assert ef._distributions._restore(saved).logpdf(1) == -1000
     with pytest.raises(ef.InputError, match="newer"):
         ef._distributions._restore(saved.replace(":1,", ":2,"))
