@@ -47,6 +47,8 @@ bench: command python bench/.conda/ready
 	$(BUILD) --target expfam_bench
 	build/bench/expfam_bench
 	$(PYTHON) bench/distributions.py
+	$(PYTHON) bench/stream.py
+	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" $(PYTHON) bench/raking.py
 	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" PYTHONPATH=python bench/.conda/bin/python bench/race.py $(RACE)
 
 wheel: .conda/ready

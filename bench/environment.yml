@@ -12,3 +12,4 @@ dependencies:
   - r-fixest
   - r-data.table
   - r-nycflights13
+  - r-survey

@@ -1,5 +1,6 @@
 // The native command's opener: the only code that links Arrow C++.
 
+#include <numeric>
 #include <stdexcept>
 
 #include <arrow/c/bridge.h>
@@ -8,6 +9,7 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/table.h>
 #include <arrow/util/compression.h>
+#include <arrow/util/iterator.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 
@@ -45,6 +47,45 @@ void export_table(std::shared_ptr<arrow::Table> table, ArrowArrayStream* stream)
                                        stream));
 }
 
+void export_batches(const std::shared_ptr<parquet::arrow::FileReader>& file,
+                    const std::vector<int>& leaves, ArrowArrayStream* stream) {
+  std::vector<int> groups(file->num_row_groups());
+  std::iota(groups.begin(), groups.end(), 0);
+  const std::shared_ptr<arrow::RecordBatchReader> reader =
+      checked(file->GetRecordBatchReader(groups, leaves));
+  const auto next = [file, reader]() -> arrow::Result<std::shared_ptr<arrow::RecordBatch>> {
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::RecordBatch> batch, reader->Next());
+    if (batch) ARROW_RETURN_NOT_OK(batch->ValidateFull());
+    return batch;
+  };
+  check(arrow::ExportRecordBatchReader(checked(arrow::RecordBatchReader::MakeFromIterator(
+                                           arrow::MakeFunctionIterator(next), reader->schema())),
+                                       stream));
+}
+
+class SourceStream final : public arrow::io::InputStream {
+ public:
+  explicit SourceStream(Source source) : source_(std::move(source)) {}
+
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  [[nodiscard]] bool closed() const override { return false; }
+  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return position_; }
+  arrow::Result<std::int64_t> Read(std::int64_t size, void* out) override {
+    const auto count = std::int64_t(fill(source_, {static_cast<char*>(out), std::size_t(size)}));
+    position_ += count;
+    return count;
+  }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t size) override {
+    std::string bytes(size, 0);
+    bytes.resize(checked(Read(size, bytes.data())));
+    return arrow::Buffer::FromString(std::move(bytes));
+  }
+
+ private:
+  Source source_;
+  std::int64_t position_ = 0;
+};
+
 void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
   if (field.is_leaf()) leaves.push_back(field.column_index);
   for (const parquet::arrow::SchemaField& child : field.children) add_leaves(child, leaves);
@@ -57,12 +98,13 @@ ColumnStore open_parquet(const Bytes& bytes) {
   std::shared_ptr<arrow::Schema> schema;
   check(file->GetSchema(&schema));
   return {schema->field_names(),
-          [file](std::span<const std::size_t> indices, ArrowArrayStream* stream) {
+          [file](std::span<const std::size_t> indices, bool lazily, ArrowArrayStream* stream) {
             std::vector<int> leaves;
             for (const std::size_t index : indices) {
               add_leaves(file->manifest().schema_fields[index], leaves);
             }
-            export_table(checked(file->ReadTable(leaves)), stream);
+            lazily ? export_batches(file, leaves, stream)
+                   : export_table(checked(file->ReadTable(leaves)), stream);
           }};
 }
 
@@ -72,7 +114,8 @@ ColumnStore open_ipc(const Bytes& bytes, bool is_file) {
                           ? checked(ipc::RecordBatchFileReader::Open(reader_of(bytes)))->schema()
                           : checked(ipc::RecordBatchStreamReader::Open(reader_of(bytes)))->schema();
   return {
-      schema->field_names(), [=](std::span<const std::size_t> indices, ArrowArrayStream* stream) {
+      schema->field_names(),
+      [=](std::span<const std::size_t> indices, bool /*lazily*/, ArrowArrayStream* stream) {
         ipc::IpcReadOptions options;
         options.included_fields.assign(indices.begin(), indices.end());
         export_table(
@@ -86,18 +129,14 @@ ColumnStore open_ipc(const Bytes& bytes, bool is_file) {
 
 class ArrowOpener final : public Opener {
  public:
-  [[nodiscard]] Bytes decompress(const Bytes& bytes, const std::string& name) const override {
-    const auto codec =
+  [[nodiscard]] Source decompress(Source source, const std::string& name) const override {
+    const std::shared_ptr<arrow::util::Codec> codec =
         checked(arrow::util::Codec::Create(checked(arrow::util::Codec::GetCompressionType(name))));
-    const auto input =
-        checked(arrow::io::CompressedInputStream::Make(codec.get(), reader_of(bytes)));
-    const auto output = checked(arrow::io::BufferOutputStream::Create());
-    for (auto block = checked(input->Read(1 << 20)); block->size() > 0;
-         block = checked(input->Read(1 << 20))) {
-      check(output->Write(block));
-    }
-    const std::shared_ptr<arrow::Buffer> text = checked(output->Finish());
-    return {std::string_view(*text), text};
+    const auto input = checked(arrow::io::CompressedInputStream::Make(
+        codec.get(), std::make_shared<SourceStream>(std::move(source))));
+    return [codec, input](std::span<char> buffer) {
+      return std::size_t(checked(input->Read(std::ssize(buffer), buffer.data())));
+    };
   }
 
   [[nodiscard]] ColumnStore open(const Bytes& bytes, const std::string& format) const override {

@@ -31,6 +31,16 @@ std::unique_ptr<Data> Command::open(const Opener& opener) const {
   return open_data(data_, csv_, opener);
 }
 
+std::unique_ptr<Data> Command::open_in_batches(const Opener& opener) const {
+  return open_stream(data_, csv_, opener);
+}
+
+void Command::show(const Json& description, std::string (*text)(const Json&),
+                   std::span<const Warning> warnings) const {
+  print(json_ ? to_text(description) + "\n" : text(description));
+  print_warnings(warnings);
+}
+
 void Command::check_output(const std::string& path, const std::string& other_input) const {
   if (path == "-") refuse("an output file needs a name; - only stands for standard input");
   for (const std::string& input : {data_, other_input}) {

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/json.h"
 #include "expfam/error.h"
 #include "table/open.h"
 #include "words.h"
@@ -23,7 +24,7 @@ struct Option {
   /// What stands for its value in the help.
   std::string value;
   /// An optional list takes words between commas, and the option may then be repeated. A plain list
-  /// takes the remaining arguments.
+  /// takes the remaining arguments, or the value of each repeat.
   std::variant<bool*, int*, std::uint64_t*, std::string*, std::optional<std::string>*,
                std::optional<std::vector<std::string>>*, std::vector<std::string>*>
       target;
@@ -52,6 +53,10 @@ class Command {
   std::vector<Option> with_common(std::vector<Option> own);
 
   [[nodiscard]] std::unique_ptr<Data> open(const Opener& opener) const;
+  [[nodiscard]] std::unique_ptr<Data> open_in_batches(const Opener& opener) const;
+  /// Prints a result as JSON or as `text` gives it, and then its warnings.
+  void show(const Json& description, std::string (*text)(const Json&),
+            std::span<const Warning> warnings) const;
   /// Refuses an output file that cannot be written, or that is one of the inputs.
   void check_output(const std::string& path, const std::string& other_input = "") const;
   [[nodiscard]] const Control& control() const { return control_; }
@@ -72,6 +77,10 @@ std::unique_ptr<Command> dist_command();
 std::unique_ptr<Command> divergence_command();
 std::unique_ptr<Command> estimate_command();
 std::unique_ptr<Command> simulate_command();
+std::unique_ptr<Command> update_command();
+std::unique_ptr<Command> merge_command();
+std::unique_ptr<Command> maxent_command();
+std::unique_ptr<Command> calibrate_command();
 
 void print(std::string_view text);
 void print_warnings(std::span<const Warning> warnings);

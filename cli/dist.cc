@@ -121,9 +121,8 @@ class DistCommand final : public Command {
     if (given_) distribution = distribution.given(known);
     if (marginal_) distribution = distribution.marginal(kept);
     if (!between_) return distribution;
-    const Array ends = read_array(parse_lists(*between_, "--between"), "--between");
-    if (ends.shape != Dimensions{2}) refuse("--between takes two numbers, as in [0, inf]");
-    return distribution.between(ends[0], ends[1]);
+    const Interval ends = interval(*between_, "--between");
+    return distribution.between(ends.lower, ends.upper);
   }
 
   [[nodiscard]] Array draw(const Distribution& distribution, const std::string& text) const {

@@ -29,9 +29,7 @@ class DivergenceCommand final : public Command {
     const std::optional alpha = alpha_ ? std::optional(number(*alpha_, "--alpha")) : std::nullopt;
     const Distribution p = read_distribution(p_);
     const Divergences result = compare(p, read_distribution(q_), alpha, options);
-    const Json description = describe(result);
-    print(json() ? to_text(description) + "\n" : divergences_text(description));
-    print_warnings(result.warnings);
+    show(describe(result), divergences_text, result.warnings);
   }
 
  private:

@@ -32,9 +32,7 @@ class EstimateCommand final : public Command {
   void run(const Opener& opener) override {
     options_.control = control();
     const Estimates result = estimate(*open(opener), columns_, options_);
-    const Json description = describe(result);
-    print(json() ? to_text(description) + "\n" : estimates_text(description));
-    print_warnings(result.warnings);
+    show(describe(result), estimates_text, result.warnings);
   }
 
  private:

@@ -65,8 +65,7 @@ class FitCommand final : public Command {
         rows.push_back(describe(std::span(matrix).subspan(j * size, size)));
       }
     }
-    print(json() ? to_text(description) + "\n" : fit_text(description));
-    print_warnings(result.warnings);
+    show(description, fit_text, result.warnings);
   }
 
  private:

@@ -10,9 +10,9 @@ namespace {
 /// them. So they sit behind a module that is loaded on first use.
 class LazyOpener final : public expfam::Opener {
  public:
-  [[nodiscard]] expfam::Bytes decompress(const expfam::Bytes& bytes,
-                                         const std::string& codec) const override {
-    return load().decompress(bytes, codec);
+  [[nodiscard]] expfam::Source decompress(expfam::Source source,
+                                          const std::string& codec) const override {
+    return load().decompress(std::move(source), codec);
   }
   [[nodiscard]] expfam::ColumnStore open(const expfam::Bytes& bytes,
                                          const std::string& format) const override {

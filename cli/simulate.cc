@@ -26,9 +26,7 @@ class SimulateCommand final : public Command {
     if (replicates_) options.replicates = whole_number(*replicates_, "--replicates");
     if (level_) options.level = number(*level_, "--level");
     const Simulation result = simulate(read_distribution(spec_), options);
-    const Json description = describe(result);
-    print(json() ? to_text(description) + "\n" : simulation_text(description));
-    print_warnings(result.warnings);
+    show(describe(result), simulation_text, result.warnings);
   }
 
  private:

@@ -11,10 +11,23 @@
 
 namespace expfam::cli {
 
+Vector numbers(const std::string& text, const std::string& option) {
+  Array list = read_array(parse_lists(text, option), option);
+  if (list.shape.size() > 1)
+    refuse("{} takes a plain list of numbers, not {}", option, quote(text));
+  return std::move(list.values);
+}
+
 double number(const std::string& text, const std::string& option) {
-  const Array list = read_array(parse_lists(text, option), option);
-  if (list.values.size() != 1) refuse("{} takes one number, not {}", option, quote(text));
+  const Vector list = numbers(text, option);
+  if (list.size() != 1) refuse("{} takes one number, not {}", option, quote(text));
   return list[0];
+}
+
+Interval interval(const std::string& text, const std::string& option) {
+  const Vector ends = numbers(text, option);
+  if (ends.size() != 2) refuse("{} takes two numbers, as in [0, inf], not {}", option, quote(text));
+  return {ends[0], ends[1]};
 }
 
 std::size_t whole_number(double value, const std::string& option) {
@@ -28,10 +41,9 @@ std::size_t whole_number(const std::string& text, const std::string& option) {
 }
 
 std::vector<std::size_t> whole_numbers(const std::string& text, const std::string& option) {
-  std::vector<std::size_t> numbers;
-  for (const double value : read_array(parse_lists(text, option), option).values)
-    numbers.push_back(whole_number(value, option));
-  return numbers;
+  std::vector<std::size_t> wholes;
+  for (const double value : numbers(text, option)) wholes.push_back(whole_number(value, option));
+  return wholes;
 }
 
 Distribution read_distribution(const std::string& spec) {

@@ -11,6 +11,8 @@
 namespace expfam::cli {
 
 double number(const std::string& text, const std::string& option);
+Vector numbers(const std::string& text, const std::string& option);
+Interval interval(const std::string& text, const std::string& option);
 std::size_t whole_number(double value, const std::string& option);
 std::size_t whole_number(const std::string& text, const std::string& option);
 std::vector<std::size_t> whole_numbers(const std::string& text, const std::string& option);

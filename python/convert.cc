@@ -54,11 +54,20 @@ class PythonOpener final : public Opener {
  public:
   explicit PythonOpener(nb::handle opener) : opener_(hold(opener)) {}
 
-  [[nodiscard]] Bytes decompress(const Bytes& bytes, const std::string& codec) const override {
-    return with_python([&] {
-      const auto text = nb::cast<nb::bytes>(opener_->attr("decompress")(lend(bytes), codec));
-      return Bytes{{text.c_str(), text.size()}, hold(text)};
+  [[nodiscard]] Source decompress(Source source, const std::string& codec) const override {
+    const auto read = with_python([&] {
+      const nb::object raw = nb::cpp_function([source](std::size_t size) {
+        std::string bytes(size, 0);
+        return nb::bytes(bytes.data(), fill(source, bytes));
+      });
+      return hold(opener_->attr("decompress")(raw, codec));
     });
+    return [read](std::span<char> buffer) {
+      return with_python([&] {
+        const auto text = nb::cast<nb::bytes>((*read)(buffer.size()));
+        return std::string_view(text.c_str(), text.size()).copy(buffer.data(), buffer.size());
+      });
+    };
   }
 
   [[nodiscard]] ColumnStore open(const Bytes& bytes, const std::string& format) const override {
@@ -125,10 +134,12 @@ std::unique_ptr<Opener> to_opener(nb::handle opener) {
 
 ColumnStore to_store(nb::handle store) {
   return {nb::cast<std::vector<std::string>>(store.attr("names")),
-          [held = hold(store)](std::span<const std::size_t> indices, ArrowArrayStream* stream) {
+          [held = hold(store)](std::span<const std::size_t> indices, bool lazily,
+                               ArrowArrayStream* stream) {
             with_python([&] {
               const nb::object table =
-                  held->attr("select")(std::vector(indices.begin(), indices.end()));
+                  held->attr(lazily && !held->attr("stream").is_none() ? "stream" : "select")(
+                      std::vector(indices.begin(), indices.end()));
               const auto capsule = nb::cast<nb::capsule>(table.attr("__arrow_c_stream__")());
               std::swap(*stream,
                         *static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream")));

@@ -38,11 +38,13 @@ Control interruptible(int threads);
 
 /// `opener` has the two methods of `Opener`; `open` returns what `to_store` takes.
 std::unique_ptr<Opener> to_opener(nb::handle opener);
-/// `store` has `names`, and `select(indices)`, which returns an object with an Arrow stream.
+/// `store` has `names`, and `select(indices)`, which returns an object with an Arrow stream. So
+/// does `stream(indices)`, lazily, unless it is None.
 ColumnStore to_store(nb::handle store);
 
 void bind_glm(nb::module_& module);
 void bind_distribution(nb::module_& module);
 void bind_estimate(nb::module_& module);
+void bind_update(nb::module_& module);
 
 }  // namespace expfam::python

@@ -20,8 +20,10 @@ NB_MODULE(_core, module) {         // NOLINT(performance-unnecessary-value-param
   module.def(
       "open_file",
       [](const std::filesystem::path& path, std::optional<std::vector<std::string>> na,
-         nb::handle opener) { return open_data(path, {std::move(na)}, *to_opener(opener)); },
-      nb::arg("path"), nb::arg("na").none(), nb::arg("opener"));
+         nb::handle opener, bool in_batches) {
+        return (in_batches ? open_stream : open_data)(path, {std::move(na)}, *to_opener(opener));
+      },
+      nb::arg("path"), nb::arg("na").none(), nb::arg("opener"), nb::arg("in_batches"));
   module.def("run_command", [](const std::vector<nb::bytes>& words, nb::handle opener) {
     std::vector<std::string> arguments;
     for (const nb::bytes& word : words) arguments.emplace_back(word.c_str(), word.size());
@@ -33,4 +35,5 @@ NB_MODULE(_core, module) {         // NOLINT(performance-unnecessary-value-param
   bind_glm(module);
   bind_distribution(module);
   bind_estimate(module);
+  bind_update(module);
 }

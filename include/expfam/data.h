@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -49,6 +50,8 @@ struct ColumnRequest {
 struct Columns {
   std::size_t rows = 0;
   std::vector<Column> columns;
+  /// The rows in earlier batches.
+  std::size_t first = 0;
 };
 
 /// Named columns, of which a model reads only those that it uses.
@@ -60,6 +63,11 @@ class Data {
   /// One column for each request, in their order. No index is asked for twice.
   [[nodiscard]] virtual Columns read(std::span<const ColumnRequest> requests,
                                      const Control& control) const = 0;
+  /// The same, in consecutive batches of rows, each with its own levels. A stream holds only one.
+  virtual void read_batches(std::span<const ColumnRequest> requests, const Control& control,
+                            const std::function<void(Columns)>& visit) const {
+    visit(read(requests, control));
+  }
 };
 
 /// Columns in memory.
@@ -87,6 +95,9 @@ struct CsvOptions {
 
 /// A CSV or TSV file; "-" is standard input. The separator is found from the file.
 std::unique_ptr<Data> read_csv(const std::filesystem::path& path, const CsvOptions& options = {});
+
+/// The same, for one pass in batches and in constant memory.
+std::unique_ptr<Data> stream_csv(const std::filesystem::path& path, const CsvOptions& options = {});
 
 /// Takes over and drains an Arrow C stream. Its buffers are then read in place where possible.
 std::unique_ptr<Data> read_arrow(ArrowArrayStream* stream);

@@ -7,4 +7,6 @@
 #include "expfam/error.h"
 #include "expfam/estimate.h"
 #include "expfam/glm.h"
+#include "expfam/maxent.h"
 #include "expfam/scalar_family.h"
+#include "expfam/update.h"

@@ -6,9 +6,12 @@ from ._distributions import Distribution, dist
 from ._divergences import Divergences, cross_entropy, divergence, hellinger, kl, renyi, tv
 from ._estimate import Estimate, Estimates, Simulation, estimate, simulate
 from ._glm import Fit, fit, fit_arrays, load
+from ._maxent import Calibration, Maxent, calibrate, maxent
 from ._results import ExpfamWarning, Table
+from ._update import Update, merge, update
 
 __all__ = [
+    "Calibration",
     "Distribution",
     "Divergences",
     "Estimate",
@@ -16,10 +19,13 @@ __all__ = [
     "ExpfamWarning",
     "Fit",
     "InputError",
+    "Maxent",
     "NoAnswerError",
     "Simulation",
     "Table",
+    "Update",
     "__version__",
+    "calibrate",
     "cross_entropy",
     "dist",
     "divergence",
@@ -29,9 +35,12 @@ __all__ = [
     "hellinger",
     "kl",
     "load",
+    "maxent",
+    "merge",
     "renyi",
     "simulate",
     "tv",
+    "update",
 ]
 
 globals().update({family.__name__: family for family in _CLASSES.values()})

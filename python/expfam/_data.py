@@ -16,16 +16,28 @@ from ._core import InputError
 class Store(NamedTuple):
     names: list[str]
     select: Callable[[list[int]], Any]
+    stream: Callable[[list[int]], Any] | None = None
+
+
+class _Reader:
+    """A function that reads bytes, as the file that PyArrow wants."""
+
+    closed = False
+
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self.read = read
+
+    def close(self) -> None:
+        self.closed = True
 
 
 class Opener:
     """Opens the kinds of file that the core cannot."""
 
-    def decompress(self, data: Any, codec: str) -> bytes:
+    def decompress(self, read: Callable[[int], bytes], codec: str) -> Any:
         import pyarrow as pa
 
-        text: bytes = pa.CompressedInputStream(pa.BufferReader(data), codec).read()
-        return text
+        return pa.CompressedInputStream(pa.PythonFile(_Reader(read), "r"), codec).read
 
     def open(self, data: Any, kind: str) -> Store:
         import pyarrow as pa
@@ -35,7 +47,15 @@ class Opener:
 
             file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
             names = file.schema_arrow.names
-            return Store(names, lambda chosen: _valid(file.read([names[k] for k in chosen])))
+
+            def stream(chosen: list[int]) -> Any:
+                batches = file.iter_batches(columns=[names[k] for k in chosen])
+                schema = pa.schema([file.schema_arrow.field(k) for k in chosen])
+                return pa.RecordBatchReader.from_batches(schema, map(_valid, batches))
+
+            return Store(
+                names, lambda chosen: _valid(file.read([names[k] for k in chosen])), stream
+            )
 
         open_ipc = pa.ipc.open_file if kind == "ipc-file" else pa.ipc.open_stream
 
@@ -147,10 +167,19 @@ def _nth(indices: list[int]) -> Any:
     return polars.nth(indices)
 
 
-def open_data(data: Any, na: str | Sequence[str] | None) -> _core.Data:
+def is_table(data: Any) -> bool:
+    """As against an array."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    return isinstance(data, Mapping | str | os.PathLike) or hasattr(data, "columns")
+
+
+def open_data(data: Any, na: str | Sequence[str] | None, in_batches: bool = False) -> _core.Data:
     if isinstance(data, str | os.PathLike):
         words = na.split(",") if isinstance(na, str) else na
-        return _core.open_file(data, None if words is None else [str(w) for w in words], Opener())
+        return _core.open_file(
+            data, None if words is None else [str(w) for w in words], Opener(), in_batches
+        )
     if na is not None:
         raise InputError("na= is for text files; a table marks its own missing values")
     return _core.open_store(_store(data))

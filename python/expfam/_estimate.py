@@ -2,7 +2,6 @@
 
 import json
 import operator
-import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 
 from . import _core
 from ._core import InputError
-from ._data import open_data
+from ._data import is_table, open_data
 from ._distributions import Distribution, dist
 from ._results import Described, ExpfamWarning, Table, issue, number
 
@@ -86,12 +85,6 @@ class Estimates:
         return {name: getattr(self, name) for name in kept}
 
 
-def _is_table(data: Any) -> bool:
-    if isinstance(data, np.ndarray):
-        return data.dtype.names is not None
-    return isinstance(data, Mapping | str | os.PathLike) or hasattr(data, "columns")
-
-
 def _is_numeric(data: Any) -> bool:
     dtype = data.dtype if isinstance(data, np.ndarray) else None
     if dtype is None and str(getattr(data, "dtype", "")) == "category":
@@ -122,10 +115,10 @@ def estimate(
     name = family.__name__ if isinstance(family, type) else "" if family is None else family
     if not isinstance(name, str):
         raise InputError(f"family must be a name or a class, such as Gamma, not {family!r}")
-    if columns and (isinstance(data, list) or hasattr(data, "dtype")) and not _is_table(data):
+    if columns and (isinstance(data, list) or hasattr(data, "dtype")) and not is_table(data):
         raise InputError(f"an array has no column {columns[0]!r}; give a family as family=")
     held = dict(fixed) if fixed else {}
-    if not columns and not _is_table(data):
+    if not columns and not is_table(data):
         if where or na is not None:
             raise InputError("where= and na= are for a table or a file, not an array")
         if _is_numeric(data):

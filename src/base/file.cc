@@ -99,25 +99,54 @@ std::string file_label(const fs::path& path) {
   return path == "-" ? "standard input" : compose("'{}'", printable(path.string()));
 }
 
-Bytes read_file(const fs::path& path) {
-  const Descriptor file(path == "-" ? ::dup(STDIN_FILENO)
-                                    : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status{};
-  if (file.id() < 0 || ::fstat(file.id(), &status) != 0) fail("read", path);
-  if (path != "-" && S_ISREG(status.st_mode) && status.st_size > 0) {
-    const auto size = static_cast<std::size_t>(status.st_size);
-    void* mapped = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.id(), 0);
-    if (mapped == MAP_FAILED) fail("read", path);
-    return {{static_cast<const char*>(mapped), size},
-            std::shared_ptr<void>(mapped, [size](void* start) { ::munmap(start, size); })};
-  }
+Source open_source(const fs::path& path) {
+  const auto file = std::make_shared<Descriptor>(
+      path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file->id() < 0) fail("read", path);
+  return [file, path](std::span<char> buffer) {
+    ssize_t count = 0;
+    while ((count = ::read(file->id(), buffer.data(), buffer.size())) < 0) {
+      if (errno != EINTR) fail("read", path);
+    }
+    return std::size_t(count);
+  };
+}
+
+Source source_of(Bytes bytes, Source rest) {
+  return [left = std::make_shared<Bytes>(std::move(bytes)),
+          rest = std::move(rest)](std::span<char> buffer) {
+    const std::size_t count = left->view.copy(buffer.data(), buffer.size());
+    left->view.remove_prefix(count);
+    return count == 0 && rest ? rest(buffer) : count;
+  };
+}
+
+std::size_t fill(const Source& source, std::span<char> buffer) {
+  std::size_t filled = 0;
+  for (std::size_t count = 1; count > 0 && filled < buffer.size(); filled += count)
+    count = source(buffer.subspan(filled));
+  return filled;
+}
+
+Bytes read_all(const Source& source) {
   std::string bytes;
   std::array<char, 1 << 16> block{};
-  while (const ssize_t count = ::read(file.id(), block.data(), block.size())) {
-    if (count < 0 && errno != EINTR) fail("read", path);
-    if (count > 0) bytes.append(block.data(), count);
-  }
+  while (const std::size_t count = source(block)) bytes.append(block.data(), count);
   return Bytes::holding(std::move(bytes));
+}
+
+Bytes read_file(const fs::path& path) {
+  std::error_code error;
+  if (path == "-" || !fs::is_regular_file(path, error) || fs::is_empty(path, error))
+    return read_all(open_source(path));
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status{};
+  if (file.id() < 0 || ::fstat(file.id(), &status) != 0) fail("read", path);
+  const auto size = static_cast<std::size_t>(status.st_size);
+  void* mapped = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.id(), 0);
+  if (mapped == MAP_FAILED) fail("read", path);
+  return {{static_cast<const char*>(mapped), size},
+          std::shared_ptr<void>(mapped, [size](void* start) { ::munmap(start, size); })};
 }
 
 void check_writable(const fs::path& path) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,6 +19,16 @@ struct Bytes {
 
 /// All of a file, a pipe, or standard input for "-".
 Bytes read_file(const std::filesystem::path& path);
+
+/// Fills some of a buffer with the next bytes, and returns how many; 0 only at their end.
+using Source = std::function<std::size_t(std::span<char>)>;
+
+Source open_source(const std::filesystem::path& path);
+/// `bytes`, and then `rest` if that is given.
+Source source_of(Bytes bytes, Source rest = {});
+/// Stops short of the buffer's size only at the end.
+std::size_t fill(const Source& source, std::span<char> buffer);
+Bytes read_all(const Source& source);
 
 /// How messages name `path`.
 std::string file_label(const std::filesystem::path& path);

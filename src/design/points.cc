@@ -26,8 +26,7 @@ PointFrame point_frame(const Data& data, const std::vector<std::string>& columns
     values.push_back({&variable, {sheet.scope().columns.at(variable.label)}});
   filter.drop_incomplete(sheet, values);
 
-  PointFrame frame{
-      .rows = sheet.rows(), .dropped = filter.dropped(), .warnings = sheet.scope().warnings};
+  PointFrame frame{.rows = sheet.rows(), .dropped = filter.dropped(), .warnings = filter.finish()};
   const std::size_t width = columns.size();
   frame.values.resize(frame.rows.size() * width);
   for (std::size_t j = 0; j < width; ++j) {

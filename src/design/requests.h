@@ -53,12 +53,20 @@ class Requests {
   }
 
   [[nodiscard]] Columns read(const Data& data, const Control& control) const {
-    std::vector<ColumnRequest> requests;
-    for (const auto& [index, reading] : readings_) requests.push_back({index, reading});
-    return data.read(requests, control);
+    return data.read(list(), control);
+  }
+  void read_batches(const Data& data, const Control& control,
+                    const std::function<void(Columns)>& visit) const {
+    data.read_batches(list(), control, visit);
   }
 
  private:
+  [[nodiscard]] std::vector<ColumnRequest> list() const {
+    std::vector<ColumnRequest> requests;
+    for (const auto& [index, reading] : readings_) requests.push_back({index, reading});
+    return requests;
+  }
+
   std::vector<std::string> names_;
   std::multimap<std::string, std::size_t> indices_;
   std::map<std::size_t, Reading> readings_;

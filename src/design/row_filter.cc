@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace expfam {
 namespace {
@@ -12,8 +13,9 @@ Numbers weight_column(Sheet& sheet, const Variable& weight) {
 
 }  // namespace
 
-RowFilter::RowFilter(const FrameOptions& options, Requests& requests)
-    : weights_{{.text = options.weights}, options.weights},
+RowFilter::RowFilter(const FrameOptions& options, Requests& requests, bool batched)
+    : batched_(batched),
+      weights_{{.text = options.weights}, options.weights},
       frequency_{{.text = options.frequency}, options.frequency} {
   for (const Variable* weight : {&weights_, &frequency_}) {
     if (!weight->label.empty()) requests.add(weight->label, Reading::kAutomatic);
@@ -25,24 +27,30 @@ RowFilter::RowFilter(const FrameOptions& options, Requests& requests)
 }
 
 void RowFilter::drop_unwanted(Sheet& sheet) {
-  if (sheet.rows().size() == 0) refuse("the data has no rows");
-  if (!where_) return;
+  check_left(sheet, "the data has no rows");
+  if (!where_ || sheet.rows().size() == 0) return;
   const Syntax& where = *where_;
   const Value keep = evaluate(where.root(), where, sheet.scope());
   if (keep.kind != ColumnKind::kBoolean) {
     where.fail(where.root(), "a filter must be true or false for each row, such as x > 0");
   }
+  if (!sheet.scope().constants.empty() && sheet.rows().source(0) > 0)
+    where.fail(where.root(), "on a stream, a filter cannot depend on the other rows");
   std::vector<char> flags(sheet.rows().size());
   sheet.flag_missing({where.root(), where.source()}, keep, flags);
   dropped_ += std::ranges::count(flags, 1);
   for_each_value<std::int32_t>(keep.values, [&](auto row, auto code) { flags[row] = code != 1; });
   sheet.drop_rows(flags);
   sheet.scope().constants.clear();
-  if (sheet.rows().size() == 0) {
-    const std::vector<Warning>& hints = sheet.scope().warnings;
-    refuse("no row satisfies {}{}", quote(where.source()),
-           hints.empty() ? "" : ": " + hints[0].message);
-  }
+  const std::vector<Warning>& hints = sheet.scope().warnings;
+  check_left(sheet, compose("no row satisfies {}{}", quote(where.source()),
+                            hints.empty() ? "" : ": " + hints[0].message));
+}
+
+void RowFilter::check_left(const Sheet& sheet, std::string why) {
+  if (sheet.rows().size() > 0 || !emptied_.empty()) return;
+  emptied_ = std::move(why);
+  if (!batched_) throw InputError(emptied_);
 }
 
 void RowFilter::drop_weightless(Sheet& sheet, std::vector<char> flags) {
@@ -56,7 +64,7 @@ void RowFilter::drop_weightless(Sheet& sheet, std::vector<char> flags) {
   }
   if (flags.empty()) return;
   sheet.drop_rows(flags);
-  if (sheet.rows().size() == 0) refuse("every row has zero weight, zero frequency or no trials");
+  check_left(sheet, "every row has zero weight, zero frequency or no trials");
 }
 
 void RowFilter::drop_incomplete(Sheet& sheet, std::vector<Evaluated>& values) {
@@ -67,9 +75,22 @@ void RowFilter::drop_incomplete(Sheet& sheet, std::vector<Evaluated>& values) {
   const std::size_t before = sheet.rows().size();
   sheet.complete(values);
   dropped_ += before - sheet.rows().size();
-  if (sheet.rows().size() == 0)
-    refuse("no row is left: each has a missing value ({})", to_text(sheet.missing()));
-  if (dropped_ > 0) sheet.scope().warnings.push_back(rows_dropped(dropped_, sheet.missing()));
+  kept_ += sheet.rows().size();
+  check_left(sheet,
+             compose("no row is left: each has a missing value ({})", to_text(sheet.missing())));
+  for (const auto& [name, count] : sheet.missing()) missing_[name] += count;
+  // A doubt such as "this level never occurs" stands only if every batch has it.
+  const std::vector<Warning>& raised = sheet.scope().warnings;
+  if (std::exchange(first_, false)) warnings_ = raised;
+  std::erase_if(warnings_, [&](const Warning& warning) {
+    return std::ranges::find(raised, warning.code, &Warning::code) == raised.end();
+  });
+}
+
+std::vector<Warning> RowFilter::finish() {
+  if (kept_ == 0) throw InputError(emptied_);
+  if (dropped_ > 0) warnings_.push_back(rows_dropped(dropped_, missing_));
+  return warnings_;
 }
 
 Numbers RowFilter::frequency(Sheet& sheet) const {

@@ -55,7 +55,8 @@ bool surely_finite(const Numbers& numbers) {
 }
 
 Sheet::Sheet(Columns columns, bool training, const Control& control)
-    : scope_{.rows = columns.rows, .training = training, .control = control}, rows_(columns.rows) {
+    : scope_{.rows = columns.rows, .training = training, .control = control},
+      rows_(columns.rows, columns.first) {
   for (Column& column : columns.columns) {
     std::string name = column.name;
     scope_.columns.emplace(std::move(name), std::move(column));

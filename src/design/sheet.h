@@ -16,14 +16,16 @@ namespace expfam {
 /// The data's rows that are still in play.
 class KeptRows {
  public:
-  explicit KeptRows(std::size_t rows = 0) : size_(rows), total_(rows) {}
+  /// `first` rows came before these, in earlier batches.
+  explicit KeptRows(std::size_t rows = 0, std::size_t first = 0)
+      : size_(rows), total_(rows), first_(first) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
   /// The number of rows that the data has.
   [[nodiscard]] std::size_t total() const { return total_; }
   /// A kept row's index in the data.
   [[nodiscard]] std::size_t source(std::size_t row) const {
-    return size_ == total_ ? row : sources_[row];
+    return size_ == total_ ? first_ + row : sources_[row];
   }
 
   /// Drops the flagged rows, and returns the former indices of the others.
@@ -32,6 +34,7 @@ class KeptRows {
  private:
   std::size_t size_;
   std::size_t total_;
+  std::size_t first_;
   std::vector<std::size_t> sources_;
 };
 

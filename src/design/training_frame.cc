@@ -34,6 +34,7 @@ class Trainer {
     note_inputs();
     filter_->drop_incomplete(sheet_, values);
     frame_.dropped = filter_->dropped();
+    scope.warnings = filter_->finish();
 
     for (std::size_t k = 0; k < formula.variables.size(); ++k) {
       frame_.encoding.shapes.push_back(shape_of(values[k]));

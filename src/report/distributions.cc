@@ -13,37 +13,6 @@ namespace {
 /// The side of the largest Fisher information that is printed.
 constexpr std::size_t kMostPrinted = 1000;
 
-using Rows = std::vector<std::vector<std::string>>;
-
-/// A number, or nested lists of numbers. Long lists lose their middle.
-std::string numbers_text(const Json& value, int digits) {
-  constexpr std::size_t kShown = 12;
-  if (!value.is_array())
-    return value.is_null() ? "undefined" : compose("{:.{}g}", read_number(value) + 0.0, digits);
-  std::vector<std::string> items;
-  for (std::size_t k = 0; k < value.size(); ++k) {
-    if (k + 2 < kShown || k + 1 == value.size() || value.size() <= kShown)
-      items.push_back(numbers_text(value[k], digits));
-    if (k + 2 == kShown && value.size() > kShown) items.emplace_back("...");
-  }
-  return "[" + join(items) + "]";
-}
-
-std::string spec_text(const Json& distribution) {
-  std::vector<std::string> parts;
-  for (const auto& [name, value] : distribution["parameters"].items())
-    parts.push_back(name + "=" + numbers_text(value, 10));
-  const std::string between = distribution.contains("between")
-                                  ? " between " + numbers_text(distribution["between"], 10)
-                                  : "";
-  return compose("{}({}){}", distribution["family"].get<std::string>(), join(parts), between);
-}
-
-std::string with_warnings(std::string text, std::span<const Warning> warnings) {
-  for (const Warning& warning : warnings) text += "Warning: " + warning.message + "\n";
-  return text;
-}
-
 /// A row for each number of a parameter.
 void add_estimates(const std::string& name, const Json& value, const Json& error,
                    const Json& levels, Rows& rows) {
@@ -183,10 +152,8 @@ std::string estimates_text(const Json& description) {
   const Json& fits = description["fits"];
   const Json levels = description.value("levels", Json::array());
   std::string text =
-      compose("{}: {} {}", list_of(description["columns"].get<std::vector<std::string>>()),
-              description["n"].dump(), description["n"] == 1 ? "row" : "rows");
-  if (description["n_dropped"] != 0)
-    text += compose(" ({} dropped)", description["n_dropped"].dump());
+      compose("{}: {}", list_of(description["columns"].get<std::vector<std::string>>()),
+              rows_text(description));
   if (levels.size() == 2) text += compose("; {} counts as 1", quote(levels[1].get<std::string>()));
   Rows ranking{{"", "log-likelihood", "df", "AIC", "BIC"}};
   Rows estimates{{"", "estimate", "std. error"}};

@@ -7,11 +7,7 @@
 
 namespace expfam {
 
-std::string to_text(const Fit& fit) {
-  std::string text = fit_text(describe(fit));
-  for (const Warning& warning : fit.warnings) text += "Warning: " + warning.message + "\n";
-  return text;
-}
+std::string to_text(const Fit& fit) { return with_warnings(fit_text(describe(fit)), fit.warnings); }
 
 std::string to_json(const Fit& fit) { return to_text(describe(fit)); }
 

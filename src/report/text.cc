@@ -20,9 +20,8 @@ std::string p_value(const Json& value) {
 
 std::string heading(const Json& fit) {
   std::string text = fit["formula"].is_null() ? "" : text_of(fit["formula"]) + "\n";
-  text += compose("{} family, {} link; {} {}", text_of(fit["family"]), text_of(fit["link"]),
-                  fit["n"].dump(), fit["n"] == 1 ? "row" : "rows");
-  if (fit["n_dropped"] != 0) text += compose(" ({} dropped)", fit["n_dropped"].dump());
+  text += compose("{} family, {} link; {}", text_of(fit["family"]), text_of(fit["link"]),
+                  rows_text(fit));
   if (!fit["event"].is_null()) {
     text += compose("; the event is {}", quote(fit["event"].get<std::string>()));
   }
@@ -84,6 +83,40 @@ std::string brief(const Json& number, int digits) {
   const double size = std::abs(value);
   if (size < 1e12 && size >= std::pow(10.0, digits - 1) - 0.5) return compose("{:.0f}", value);
   return value == 0 ? "0" : compose("{:#.{}g}", value, digits);
+}
+
+std::string numbers_text(const Json& value, int digits) {
+  constexpr std::size_t kShown = 12;
+  if (!value.is_array())
+    return value.is_null() ? "undefined" : compose("{:.{}g}", read_number(value) + 0.0, digits);
+  std::vector<std::string> items;
+  for (std::size_t k = 0; k < value.size(); ++k) {
+    if (k + 2 < kShown || k + 1 == value.size() || value.size() <= kShown)
+      items.push_back(numbers_text(value[k], digits));
+    if (k + 2 == kShown && value.size() > kShown) items.emplace_back("...");
+  }
+  return "[" + join(items) + "]";
+}
+
+std::string spec_text(const Json& distribution) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : distribution["parameters"].items())
+    parts.push_back(name + "=" + numbers_text(value, 10));
+  const std::string between = distribution.contains("between")
+                                  ? " between " + numbers_text(distribution["between"], 10)
+                                  : "";
+  return compose("{}({}){}", distribution["family"].get<std::string>(), join(parts), between);
+}
+
+std::string with_warnings(std::string text, std::span<const Warning> warnings) {
+  for (const Warning& warning : warnings) text += "Warning: " + warning.message + "\n";
+  return text;
+}
+
+std::string rows_text(const Json& result) {
+  return compose(
+      "{} {}{}", result["n"].dump(), result["n"] == 1 ? "row" : "rows",
+      result["n_dropped"] != 0 ? compose(" ({} dropped)", result["n_dropped"].dump()) : "");
 }
 
 std::string fit_text(const Json& fit) {

@@ -7,11 +7,24 @@
 
 namespace expfam {
 
+using Rows = std::vector<std::vector<std::string>>;
+
 /// Rows of cells in aligned columns: the first to the left, the others to the right.
 std::string align(const std::vector<std::vector<std::string>>& rows);
 
 /// A described number with a few significant digits; "NA" for null.
 std::string brief(const Json& number, int digits);
+
+/// A described number, or nested lists of them. Long lists lose their middle.
+std::string numbers_text(const Json& value, int digits);
+
+/// A described distribution, as it is typed.
+std::string spec_text(const Json& distribution);
+
+/// "12 rows (1 dropped)".
+std::string rows_text(const Json& result);
+
+std::string with_warnings(std::string text, std::span<const Warning> warnings);
 
 /// The summary of a described regression.
 std::string fit_text(const Json& fit);

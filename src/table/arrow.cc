@@ -1,6 +1,7 @@
 #include "table/arrow.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/parallel.h"
 #include "base/text.h"
@@ -20,27 +21,28 @@ std::shared_ptr<T> make_released() {
 
 class Batches final : public Data {
  public:
-  Batches(ArrowArrayStream* source, const std::string& label, const Control& control) {
-    const auto stream = make_released<ArrowArrayStream>();
-    std::swap(*stream, *source);
-    if (stream->release == nullptr) refuse("{} is a stream that has already been read", label);
-    const auto check = [&](int status) {
-      if (status == 0) return;
-      const char* cause = stream->get_last_error(stream.get());
-      refuse("cannot read {}: {}", label, printable(cause != nullptr ? cause : "unknown cause"));
-    };
-    check(stream->get_schema(stream.get(), schema_.get()));
-    if (std::string_view(schema_->format) != "+s") {
-      refuse("{} is a single column, not a table", label);
-    }
-    while (true) {
+  Batches(ArrowArrayStream* source, std::string label) : label_(std::move(label)) {
+    std::swap(*stream_, *source);
+    if (stream_->release == nullptr) refuse("{} is a stream that has already been read", label_);
+    check(stream_->get_schema(stream_.get(), schema_.get()));
+    if (std::string_view(schema_->format) != "+s")
+      refuse("{} is a single column, not a table", label_);
+  }
+
+  /// Holds the stream's next batches in place of the last, until they have that many rows. False
+  /// once it has ended.
+  bool take(const Control& control, std::size_t enough = std::numeric_limits<std::size_t>::max()) {
+    first_ += std::exchange(rows_, 0);
+    batches_.clear();
+    while (rows_ < enough) {
       check_in(control, {"reading", batches_.size(), 0});
       auto batch = make_released<ArrowArray>();
-      check(stream->get_next(stream.get(), batch.get()));
-      if (batch->release == nullptr) break;
+      check(stream_->get_next(stream_.get(), batch.get()));
+      if (batch->release == nullptr) return false;
       rows_ += batch->length;
       batches_.push_back(std::move(batch));
     }
+    return true;
   }
 
   [[nodiscard]] std::vector<std::string> names() const override {
@@ -53,7 +55,7 @@ class Batches final : public Data {
 
   [[nodiscard]] Columns read(std::span<const ColumnRequest> requests,
                              const Control& control) const override {
-    Columns result{rows_, std::vector<Column>(requests.size())};
+    Columns result{rows_, std::vector<Column>(requests.size()), first_};
     const auto import = [&](std::size_t k, std::size_t /*worker*/) {
       std::vector<ArrowSlice> slices;
       for (const std::shared_ptr<ArrowArray>& batch : batches_) {
@@ -69,9 +71,18 @@ class Batches final : public Data {
   }
 
  private:
+  void check(int status) const {
+    if (status == 0) return;
+    const char* cause = stream_->get_last_error(stream_.get());
+    refuse("cannot read {}: {}", label_, printable(cause != nullptr ? cause : "unknown cause"));
+  }
+
+  std::string label_;
+  std::shared_ptr<ArrowArrayStream> stream_ = make_released<ArrowArrayStream>();
   std::shared_ptr<ArrowSchema> schema_ = make_released<ArrowSchema>();
   std::vector<std::shared_ptr<ArrowArray>> batches_;
   std::size_t rows_ = 0;
+  std::size_t first_ = 0;
 };
 
 class Store final : public Data {
@@ -83,6 +94,25 @@ class Store final : public Data {
 
   [[nodiscard]] Columns read(std::span<const ColumnRequest> requests,
                              const Control& control) const override {
+    auto [batches, selected] = select(requests, false);
+    batches.take(control);
+    return batches.read(selected, control);
+  }
+
+  void read_batches(std::span<const ColumnRequest> requests, const Control& control,
+                    const std::function<void(Columns)>& visit) const override {
+    auto [batches, selected] = select(requests, true);
+    for (bool more = true; more;) {
+      more = batches.take(control, 16 * kChunkRows);
+      Columns batch = batches.read(selected, control);
+      if (batch.rows > 0 || batch.first == 0) visit(std::move(batch));
+    }
+  }
+
+ private:
+  /// The stream of those columns, and the requests for its own.
+  [[nodiscard]] std::pair<Batches, std::vector<ColumnRequest>> select(
+      std::span<const ColumnRequest> requests, bool lazily) const {
     std::vector<std::size_t> indices;
     for (const ColumnRequest& request : requests) indices.push_back(request.index);
     if (indices.empty() && !store_.names.empty()) indices.push_back(0);  // to count the rows
@@ -92,11 +122,10 @@ class Store final : public Data {
       request.index = std::ranges::lower_bound(indices, request.index) - indices.begin();
     }
     ArrowArrayStream stream{};
-    store_.select(indices, &stream);
-    return Batches(&stream, label_, control).read(selected, control);
+    store_.select(indices, lazily, &stream);
+    return {Batches(&stream, label_), selected};
   }
 
- private:
   ColumnStore store_;
   std::string label_;
 };
@@ -104,7 +133,9 @@ class Store final : public Data {
 }  // namespace
 
 std::unique_ptr<Data> read_arrow(ArrowArrayStream* stream) {
-  return std::make_unique<Batches>(stream, "the data", Control{});
+  auto batches = std::make_unique<Batches>(stream, "the data");
+  batches->take({});
+  return batches;
 }
 
 std::unique_ptr<Data> open_store(ColumnStore store, std::string label) {

@@ -15,8 +15,9 @@ namespace expfam {
 /// A table that can stream any of its columns by themselves, such as a Parquet file.
 struct ColumnStore {
   std::vector<std::string> names;
-  /// Fills the stream with the columns at these indices, which rise.
-  std::function<void(std::span<const std::size_t>, ArrowArrayStream*)> select;
+  /// Fills the stream with the columns at these indices, which rise. With `lazily`, it should not
+  /// read a batch before that is asked for.
+  std::function<void(std::span<const std::size_t> indices, bool lazily, ArrowArrayStream*)> select;
 };
 
 /// `label` names the store in messages.

@@ -7,158 +7,22 @@
 #include "table/csv.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
-
-#include <fast_float/fast_float.h>
-#include <utf8.h>
 
 #include "base/buffer.h"
 #include "base/constants.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "table/column.h"
-#include "table/csv_dialect.h"
-#include "table/interner.h"
-#include "table/spelling.h"
-#include "table/typing.h"
+#include "table/csv_chunk.h"
 
 namespace expfam {
 namespace {
 
+using csv::check_encoding, csv::Chunk, csv::is_plain, csv::Part, csv::Plan;
+
 constexpr std::size_t kChunkBytes = 1 << 20;
-
-/// How one column is read: as numbers with this decimal mark, or else as cells.
-struct Plan {
-  std::size_t index;
-  std::optional<char> decimal;
-  bool verbatim = false;
-};
-
-/// Where the number at `begin` ends, or null if none starts there or it has leading zeros.
-const char* parse_plain(const char* begin, const char* end, char decimal, double& value) {
-  if (end - begin > 1 && begin[0] == '0' && begin[1] >= '0' && begin[1] <= '9') return nullptr;
-  constexpr auto kFormat = fast_float::chars_format::general | fast_float::chars_format::no_infnan;
-  const auto result = fast_float::from_chars_advanced(begin, end, value,
-                                                      fast_float::parse_options(kFormat, decimal));
-  return result.ec == std::errc() ? result.ptr : nullptr;
-}
-
-bool is_plain(std::string_view cell, char decimal, double& value) {
-  const char* end = cell.data() + cell.size();
-  return parse_plain(cell.data(), end, decimal, value) == end;
-}
-
-void check_encoding(const char* begin, const char* end) {
-  unsigned char seen = 0;
-  for (const char* at = begin; at != end; ++at) seen |= static_cast<unsigned char>(*at);
-  const char* invalid = seen < 0x80 ? end : utf8::find_invalid(begin, end);
-  if (invalid == end) invalid = static_cast<const char*>(std::memchr(begin, 0, end - begin));
-  if (invalid != nullptr) {
-    throw CsvFault{invalid, "this is not UTF-8 text. Save the file as \"CSV UTF-8\""};
-  }
-}
-
-/// One column's part of a chunk.
-struct Part {
-  Plan plan;
-  bool failed = false;
-  Buffer<double> numbers;
-  Buffer<std::int32_t> codes;
-  Interner cells;
-};
-
-/// The rows that start in one range of bytes.
-class Chunk {
- public:
-  Chunk(const CsvDialect& dialect, const CellRules& rules, std::span<const Plan> plans)
-      : dialect_(dialect),
-        rules_(rules),
-        parts_(plans.size()),
-        part_of_(dialect.header.size(), -1) {
-    for (std::size_t k = 0; k < plans.size(); ++k) {
-      parts_[k].plan = plans[k];
-      part_of_[plans[k].index] = static_cast<int>(k);
-    }
-  }
-
-  /// A fault is kept, not thrown, since `begin` may turn out to lie inside a quoted cell.
-  void parse(const char* begin, const char* limit, const char* end) {
-    for (Part& part : parts_) {
-      part.failed = false;
-      part.numbers.clear();
-      part.numbers.reserve(part.plan.decimal ? rows_ + (rows_ / 16) : 0);
-      part.codes.clear();
-      part.cells = {};
-    }
-    begin_ = begin;
-    rows_ = 0;
-    fault_.reset();
-    CsvScanner scanner(begin, end, dialect_.separator);
-    try {
-      while (scanner.position() < limit) {
-        if (!skip_blank_row(scanner)) parse_row(scanner);
-      }
-      check_encoding(begin, scanner.position());
-    } catch (const CsvFault& fault) {
-      fault_ = fault;
-    }
-    end_ = scanner.position();
-  }
-
-  [[nodiscard]] const char* begin() const { return begin_; }
-  [[nodiscard]] const char* end() const { return end_; }
-  [[nodiscard]] std::size_t rows() const { return rows_; }
-  [[nodiscard]] const std::optional<CsvFault>& fault() const { return fault_; }
-  std::span<Part> parts() { return parts_; }
-
- private:
-  void parse_row(CsvScanner& scanner) {
-    const char* start = scanner.position();
-    std::size_t cells = 0;
-    std::size_t filled = 0;  // of those past the last name
-    do {
-      if (cells >= dialect_.width) {
-        if (!trim(scanner.cell()).empty()) filled = cells + 1;
-      } else if (part_of_[cells] < 0) {
-        scanner.cell();
-      } else if (Part& part = parts_[part_of_[cells]]; part.plan.decimal) {
-        part.numbers.push_back(parse_number(scanner, *part.plan.decimal, part.failed));
-      } else {
-        part.codes.push_back(part.cells.intern(scanner.cell()));
-      }
-      ++cells;
-    } while (scanner.next_cell());
-    if (cells < dialect_.width || (filled > 0 && cells > dialect_.header.size())) {
-      throw CsvFault{start,
-                     compose("this row has {}, but the header has {}",
-                             count_of(std::max(filled, std::min(cells, dialect_.width)), "cell"),
-                             dialect_.width)};
-    }
-    ++rows_;
-  }
-
-  double parse_number(CsvScanner& scanner, char decimal, bool& failed) const {
-    double value = 0;
-    const char* after = parse_plain(scanner.position(), scanner.end(), decimal, value);
-    if (after != nullptr && scanner.ends_cell(after)) {
-      scanner.move_to(after);
-      return value;
-    }
-    const std::string_view cell = trim(scanner.cell());
-    if (rules_.is_missing(cell)) return kNaN;
-    failed = failed || !is_plain(cell, decimal, value);
-    return value;
-  }
-
-  const CsvDialect& dialect_;
-  const CellRules& rules_;
-  std::vector<Part> parts_;
-  std::vector<int> part_of_;
-  const char* begin_ = nullptr;
-  const char* end_ = nullptr;
-  std::size_t rows_ = 0;
-  std::optional<CsvFault> fault_;
-};
 
 /// A whole column, as its parts arrive in order.
 struct Gathered {
@@ -197,7 +61,20 @@ class Csv final : public Data {
       report(fault);
     }
     rules_ = {dialect_.separator, options};
+    limit_ = end();
   }
+
+  /// For a stream. The next read takes the rows that start from `begin` and before `limit`, within
+  /// `text`; `lines` and `rows` came before that text.
+  void move_to(std::string_view text, const char* begin, const char* limit, std::size_t lines,
+               std::size_t rows) {
+    text_.view = text;
+    dialect_.body = begin;
+    limit_ = std::max(begin, limit);
+    lines_ = lines;
+    rules_.first_row = rows;
+  }
+  [[nodiscard]] const char* body() const { return dialect_.body; }
 
   [[nodiscard]] std::vector<std::string> names() const override {
     return {dialect_.header.begin(), dialect_.header.begin() + std::ptrdiff_t(dialect_.width)};
@@ -205,11 +82,19 @@ class Csv final : public Data {
 
   [[nodiscard]] Columns read(std::span<const ColumnRequest> requests,
                              const Control& control) const override {
+    const char* reached = nullptr;
+    Columns result = read(requests, control, reached);
+    if (result.rows == 0) refuse("{} has a header but no rows", label_);
+    return result;
+  }
+
+  /// Sets `reached` to the end of the last row.
+  Columns read(std::span<const ColumnRequest> requests, const Control& control,
+               const char*& reached) const {
     std::vector<Plan> plans;
     for (const ColumnRequest& request : requests) plans.push_back(plan(request));
     std::vector<Gathered> gathered(plans.size());
-    Columns result{gather(plans, gathered, control)};
-    if (result.rows == 0) refuse("{} has a header but no rows", label_);
+    Columns result{gather(plans, gathered, control, reached), {}, rules_.first_row};
     gather_failed_again(plans, gathered, control);
 
     result.columns.resize(plans.size());
@@ -236,7 +121,7 @@ class Csv final : public Data {
     const char* begin = text_.view.data();
     const auto lines =
         std::max(std::count(begin, fault.place, '\n'), std::count(begin, fault.place, '\r'));
-    refuse("{}, line {}: {}", label_, lines + 1, fault.problem);
+    refuse("{}, line {}: {}", label_, lines_ + lines + 1, fault.problem);
   }
 
   [[nodiscard]] Plan plan(const ColumnRequest& request) const {
@@ -269,15 +154,15 @@ class Csv final : public Data {
   /// Each chunk guesses that its first line starts a row, which holds unless a quoted cell spans
   /// the cut. The merge knows where the previous chunk ended, and parses a wrong guess again.
   std::size_t gather(std::span<const Plan> plans, std::span<Gathered> gathered,
-                     const Control& control) const {
+                     const Control& control, const char*& reached) const {
     const std::size_t chunk_bytes = std::max(kChunkBytes, 4096 * dialect_.width);
-    const std::size_t chunks = divide_up(end() - dialect_.body, chunk_bytes);
+    const std::size_t chunks = divide_up(limit_ - dialect_.body, chunk_bytes);
     const auto cut = [&](std::size_t chunk) {
-      if (chunk == 0 || chunk == chunks) return chunk == 0 ? dialect_.body : end();
-      return line_after(dialect_.body + (chunk * chunk_bytes));
+      if (chunk == 0 || chunk == chunks) return chunk == 0 ? dialect_.body : limit_;
+      return std::min(limit_, line_after(dialect_.body + (chunk * chunk_bytes)));
     };
     std::vector<Chunk> workers(worker_count(control, chunks), Chunk(dialect_, rules_, plans));
-    const char* reached = dialect_.body;
+    reached = dialect_.body;
     std::size_t rows = 0;
     const auto parse = [&](std::size_t chunk, std::size_t worker) {
       workers[worker].parse(cut(chunk), cut(chunk + 1), end());
@@ -302,7 +187,8 @@ class Csv final : public Data {
     }
     if (again.empty()) return;
     std::vector<Gathered> cells(again.size());
-    gather(again, cells, control);
+    const char* reached = nullptr;
+    gather(again, cells, control, reached);
     auto next = cells.begin();
     for (Gathered& column : gathered) {
       if (column.failed) column = std::move(*next++);
@@ -313,12 +199,92 @@ class Csv final : public Data {
   std::string label_;
   CsvDialect dialect_;
   CellRules rules_;
+  const char* limit_ = nullptr;
+  std::size_t lines_ = 0;
+};
+
+/// Reads through a window. The first rows that have a value settle each column's type.
+class CsvStream final : public Data {
+ public:
+  CsvStream(Source source, std::string label, const CsvOptions& options)
+      : source_(std::move(source)),
+        label_(std::move(label)),
+        window_(kWindow + kLongestRow),
+        size_(fill(source_, window_)),
+        csv_({{window_.data(), size_}, {}}, label_, options) {}
+
+  [[nodiscard]] std::vector<std::string> names() const override { return csv_.names(); }
+  [[nodiscard]] Columns read(std::span<const ColumnRequest> /*requests*/,
+                             const Control& /*control*/) const override {
+    refuse("{} was opened as a stream, which only update can read", label_);
+  }
+
+  void read_batches(std::span<const ColumnRequest> given, const Control& control,
+                    const std::function<void(Columns)>& visit) const override {
+    if (std::exchange(read_, true)) refuse("{} is a stream that has already been read", label_);
+    std::vector<ColumnRequest> requests(given.begin(), given.end());
+    char* const start = window_.data();
+    std::size_t lines = 0;
+    std::size_t rows = 0;
+    for (const char* begin = csv_.body();; begin = start) {
+      const bool last = size_ < window_.size();
+      const char* reached = nullptr;
+      csv_.move_to({start, size_}, begin, start + (last ? size_ : kWindow), lines, rows);
+      Columns batch = csv_.read(requests, control, reached);
+      if (!last && reached == start + size_)
+        refuse("{} has a row of over {} bytes", label_, kLongestRow);
+      rows += batch.rows;
+      for (std::size_t k = 0; k < requests.size(); ++k)
+        settle(requests[k].reading, batch.columns[k]);
+      if (batch.rows > 0) visit(std::move(batch));
+      if (last) break;
+      lines += count_lines({start, reached});
+      const std::size_t left = start + size_ - reached;
+      std::memmove(start, reached, left);
+      size_ = left + fill(source_, std::span(window_).subspan(left));
+    }
+    if (rows == 0) refuse("{} has a header but no rows", label_);
+  }
+
+ private:
+  static constexpr std::size_t kWindow = 4 * kChunkBytes;
+  static constexpr std::size_t kLongestRow = kChunkBytes;
+
+  static std::size_t count_lines(std::string_view text) {
+    std::uint32_t count = 0;  // this narrow, the loop becomes vector code
+    for (const char c : text) count += c == '\n' ? 1 : 0;
+    return count;
+  }
+
+  static void settle(Reading& reading, const Column& column) {
+    if (reading != Reading::kAutomatic) return;
+    if (column.kind != ColumnKind::kNumber)
+      reading = column.kind == ColumnKind::kText ? Reading::kText : Reading::kBoolean;
+    for (std::size_t row = 0; reading == Reading::kAutomatic && row < column.values.size(); ++row) {
+      if (!std::isnan(column.values[row])) reading = Reading::kNumber;
+    }
+  }
+
+  Source source_;
+  std::string label_;
+  mutable Buffer<char> window_;
+  mutable std::size_t size_;
+  mutable Csv csv_;
+  mutable bool read_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Data> open_csv(Bytes text, std::string label, const CsvOptions& options) {
   return std::make_unique<Csv>(std::move(text), std::move(label), options);
+}
+
+std::unique_ptr<Data> open_csv_stream(Source source, std::string label, const CsvOptions& options) {
+  return std::make_unique<CsvStream>(std::move(source), std::move(label), options);
+}
+
+std::unique_ptr<Data> stream_csv(const std::filesystem::path& path, const CsvOptions& options) {
+  return open_csv_stream(open_source(path), file_label(path), options);
 }
 
 std::unique_ptr<Data> read_csv(const std::filesystem::path& path, const CsvOptions& options) {

@@ -19,7 +19,7 @@ class Opener {
   virtual ~Opener() = default;
 
   /// `codec` is "gzip" or "zstd".
-  [[nodiscard]] virtual Bytes decompress(const Bytes& bytes, const std::string& codec) const = 0;
+  [[nodiscard]] virtual Source decompress(Source source, const std::string& codec) const = 0;
   /// `format` is "parquet", "ipc-file" or "ipc-stream".
   [[nodiscard]] virtual ColumnStore open(const Bytes& bytes, const std::string& format) const = 0;
 };
@@ -27,5 +27,9 @@ class Opener {
 /// The file's first bytes, not its name, tell its kind; so standard input may be of any kind too.
 std::unique_ptr<Data> open_data(const std::filesystem::path& path, const CsvOptions& options,
                                 const Opener& opener);
+
+/// The same, for one call of `read_batches`, which holds only a batch of text or Parquet at a time.
+std::unique_ptr<Data> open_stream(const std::filesystem::path& path, const CsvOptions& options,
+                                  const Opener& opener);
 
 }  // namespace expfam

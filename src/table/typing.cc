@@ -58,8 +58,8 @@ class Typist {
     for_each_value<std::int32_t>(cells_.values, [&](std::size_t at, std::int32_t value) {
       if (value == code) row = std::min(row, at);
     });
-    refuse("column {} has {} in row {}, {}", quote(cells_.name), quote(levels_[code]), row + 1,
-           problem);
+    refuse("column {} has {} in row {}, {}", quote(cells_.name), quote(levels_[code]),
+           rules_.first_row + row + 1, problem);
   }
 
   [[nodiscard]] std::optional<Column> as_boolean() const {
@@ -211,8 +211,7 @@ class Typist {
     if (count <= kMostLevels || 2 * count < std::ssize(levels_)) return;
     refuse_cell(std::int32_t(std::ranges::find_if(levels_, is_decorated_number) - levels_.begin()),
                 "a number with a sign for its unit. Remove the signs, or in a formula use factor() "
-                "to take the "
-                "cells as levels");
+                "to take the cells as levels");
   }
 
   Column cells_;

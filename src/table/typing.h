@@ -12,6 +12,8 @@ struct CellRules {
   /// The file's separator, which tells which decimal mark to expect.
   char separator = ',';
   CsvOptions options;
+  /// The rows in earlier batches.
+  std::size_t first_row = 0;
 
   /// For a trimmed cell.
   [[nodiscard]] bool is_missing(std::string_view cell) const;

@@ -255,7 +255,8 @@ double log_likelihood(const Family& family, const Parameters& p, const Sample& s
     Block logs;
     for (std::size_t first = 0; first < chunk.size; first += kBlock) {
       const Sample block = chunk.part(first, std::min(kBlock, chunk.size - first));
-      Law{family, p}.evaluate(Function::kLogPdf, block.points, {logs.data(), block.size});
+      Law{family, p.from((block.points - sample.points) / sample.width)}.evaluate(
+          Function::kLogPdf, block.points, {logs.data(), block.size});
       sum += dot({logs.data(), block.size}, block.weights != nullptr ? block.weights : ones.data());
     }
     return sum;

@@ -21,6 +21,7 @@ struct Likeliest {
 Likeliest maximise(const Family& family, const Sample& sample, Values values,
                    const std::vector<bool>& held, const Control& control);
 
+/// The parameters may vary from point to point.
 double log_likelihood(const Family& family, const Parameters& p, const Sample& sample,
                       const Control& control);
 

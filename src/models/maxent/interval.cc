@@ -1,0 +1,212 @@
+// The maximum of the entropy on an interval. The problem on a fine grid always has a finite dual,
+// and gives the start, the conflicts and the boundary. Newton's method with exact integrals then
+// finishes.
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/constants.h"
+#include "base/text.h"
+#include "linalg/cholesky.h"
+#include "linalg/products.h"
+#include "models/maxent/moments.h"
+#include "solve/newton.h"
+#include "solve/quadrature.h"
+
+namespace expfam {
+namespace {
+
+/// The logarithm of the partition function of the moments less their targets.
+class Partitions final : public Objective {
+ public:
+  Partitions(const Moments& moments, Line line, std::vector<Vector> directions)
+      : moments_(moments),
+        line_(std::move(line)),
+        directions_(std::move(directions)),
+        omitted_(moments.size()),
+        spreads_(moments.size()) {}
+
+  /// Holds one multiplier at 0 from now on, and lets the others go.
+  void hold_only(std::size_t k) {
+    std::ranges::fill(omitted_, 0);
+    omitted_[k] = 1;
+  }
+
+  double evaluate(std::span<const double> point, bool with_curvature,
+                  std::span<double> gradient) override {
+    point_.assign(point.begin(), point.end());
+    const Integral total = integral([](auto&&...) { return 1.0; });
+    if (!std::isfinite(total.log()) || !(total.error < 1e-8 * total.size)) return kInfinity;
+    log_total_ = total.log();
+    const std::size_t size = point.size();
+    if (with_curvature) gram_.reset({size});
+    miss_ = 0;
+    means_.resize(size);
+    for (std::size_t a = 0; a < size; ++a) {
+      const Integral mean =
+          integral([=](const Values& f, std::size_t i, double) { return f[a][i]; });
+      const double unit = std::exp(mean.log_scale - log_total_);
+      means_[a] = mean.factor * unit;
+      gradient[a] = omitted_[a] != 0 ? 0 : means_[a];
+      if (!std::isfinite(means_[a])) return kInfinity;
+      spreads_[a] = mean.size * unit;
+      miss_ = std::max(miss_, means_[a] == 0 ? 0 : std::abs(means_[a]) / spreads_[a]);
+      for (std::size_t b = 0; with_curvature && b <= a; ++b) {
+        gram_.add(a, b, expect([&](const Values& f, std::size_t i, double) {
+                    return (f[a][i] - means_[a]) * (f[b][i] - means_[b]);
+                  }));
+      }
+    }
+    return log_total_;
+  }
+  /// A weak column is left where it is; the end shows whether that was enough.
+  bool factorise() override {
+    cholesky_.factorise(gram_, omitted_, {}, {});
+    return true;
+  }
+  void solve(std::span<double> v) const override { cholesky_.solve(v); }
+  Verdict judge(std::span<const double> /*step*/, double decrement) override {
+    return {std::sqrt(decrement) / 1e-11};
+  }
+
+  /// Of the last evaluation.
+  [[nodiscard]] double miss() const { return miss_; }
+  [[nodiscard]] double log_total() const { return log_total_; }
+  [[nodiscard]] double entropy() const {
+    return log_total_ - dot(point_, means_.data()) -
+           expect([](const Values&, std::size_t, double log_base) { return log_base; });
+  }
+
+ private:
+  template <class Factor>
+  [[nodiscard]] double expect(const Factor& factor) const {
+    const Integral sum = integral(factor);
+    return sum.factor == 0 ? 0 : sum.factor * std::exp(sum.log_scale - log_total_);
+  }
+
+  template <class Factor>
+  [[nodiscard]] Integral integral(const Factor& of) const {
+    return integrate(line_, [&](std::span<const double> x, double* log_size, double* factor) {
+      Values f;
+      for (std::size_t k = 0; k < point_.size(); ++k) f.push_back(moments_.excess(k, x));
+      const Vector base = moments_.base(x);
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        log_size[i] = std::log(base[i]);
+        const double value = of(f, i, log_size[i]);
+        for (std::size_t k = 0; k < point_.size(); ++k)
+          log_size[i] += point_[k] == 0 ? 0 : point_[k] * f[k][i];
+        if (excluded(f, i)) log_size[i] = -kInfinity;
+        const double size = std::clamp(std::abs(value), 1e-200, kLargest);
+        factor[i] = log_size[i] == -kInfinity ? 0 : value / size;
+        log_size[i] += log_size[i] == -kInfinity ? 0 : std::log(size);
+      }
+    });
+  }
+
+  [[nodiscard]] bool excluded(const Values& f, std::size_t i) const {
+    return std::ranges::any_of(directions_, [&](const Vector& direction) {
+      double product = direction[0];
+      for (std::size_t k = 0; k < f.size(); ++k)
+        product += direction[k + 1] == 0 ? 0 : direction[k + 1] * f[k][i];
+      return product < -1e-8;
+    });
+  }
+
+  const Moments& moments_;
+  Line line_;
+  std::vector<Vector> directions_;
+  std::vector<char> omitted_;
+  Vector point_;
+  Vector means_;
+  Vector spreads_;
+  BlockGram gram_;
+  Cholesky cholesky_;
+  double log_total_ = 0;
+  double miss_ = kInfinity;
+};
+
+/// The midpoint rule on panels that double, out to `reach` from the landmarks and in to its
+/// reciprocal.
+std::pair<Vector, Vector> grid_of(const Moments& moments, const Line& line, double reach) {
+  constexpr int kParts = 32;
+  const Vector edges = panel_edges(line);
+  const Landmark centre = line.landmarks[0];
+  Vector x;
+  Vector widths;
+  for (std::size_t k = 0; k + 1 < edges.size(); ++k) {
+    const double width = (edges[k + 1] - edges[k]) / kParts;
+    if (width > centre.scale * reach && std::isinf(line.upper - line.lower)) continue;
+    for (int part = 0; part < kParts; ++part) x.push_back(edges[k] + ((part + 0.5) * width));
+    widths.resize(x.size(), width);
+  }
+  const Vector base = moments.base(x);
+  for (std::size_t i = 0; i < x.size(); ++i) widths[i] *= base[i];
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    const Vector values = moments.excess(k, x);
+    for (std::size_t i = 0; i < x.size(); ++i) widths[i] = std::isinf(values[i]) ? 0 : widths[i];
+  }
+  return {x, widths};
+}
+
+/// Where the moments come nearest to their targets, and on what scale.
+Landmark guess_bulk(const Moments& moments, Interval interval) {
+  const Vector x =
+      panel_edges({.lower = interval.lower, .upper = interval.upper, .landmarks = {{0, 0x1p-60}}});
+  Landmark bulk{std::clamp(0.0, interval.lower, interval.upper), 0};
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    if (moments.expression(k) == "x")
+      bulk.at = std::clamp(moments.target(k), interval.lower, interval.upper);
+  }
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    const Vector values = moments.excess(k, x);
+    for (std::size_t i = 0; i + 1 < x.size(); ++i) {
+      if (values[i] * values[i + 1] <= 0 && values[i] != values[i + 1]) {
+        bulk.scale = std::max(bulk.scale, x[i + 1] - x[i]);
+        break;
+      }
+    }
+  }
+  return {bulk.at, bulk.scale > 0x1p-58 ? bulk.scale : 1};
+}
+
+}  // namespace
+
+Maxent maxent_on_interval(const Moments& moments, Interval interval) {
+  if (!(interval.lower < interval.upper))
+    refuse("the interval's lower end {} is not below its upper end {}", interval.lower,
+           interval.upper);
+  const Landmark bulk = guess_bulk(moments, interval);
+  // Landmarks a little way in keep the grid fine on every scale below the bulk's.
+  Line line{.lower = interval.lower,
+            .upper = interval.upper,
+            .landmarks = {bulk, {bulk.at, bulk.scale * 0x1p-24}}};
+  const auto [x, masses] = grid_of(moments, line, 0x1p6);
+  Balance solution = moments.solve(x, masses);
+  line.wild = true;
+  line.landmarks.pop_back();
+
+  Partitions dual(moments, line, solution.directions);
+  const Vector start(solution.multipliers.begin() + 1, solution.multipliers.end());
+  // A multiplier of 0 may be the edge of those with a finite integral, as an exponential's of x^2
+  // is.
+  for (std::size_t attempt = 0; attempt <= moments.size(); ++attempt) {
+    Vector point = start;
+    if (attempt > 0) {
+      point[attempt - 1] = 0;
+      dual.hold_only(attempt - 1);
+    }
+    minimise(dual, point, {.max_iterations = 40, .max_blocked = 8});
+    Vector gradient(point.size());
+    if (!std::isfinite(dual.evaluate(point, false, gradient)) || !(dual.miss() < 1e-9)) continue;
+    std::ranges::copy(point, solution.multipliers.begin() + 1);
+    Maxent result = moments.conclude(solution, dual.log_total());
+    result.entropy = dual.entropy();
+    return result;
+  }
+  throw NoAnswerError(std::isinf(interval.upper - interval.lower)
+                          ? "the entropy has no maximum: these moments do not keep probability "
+                            "from spreading to infinity"
+                          : "no density was found that has these moments");
+}
+
+}  // namespace expfam

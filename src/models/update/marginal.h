@@ -1,0 +1,26 @@
+#pragma once
+
+// A belief about one or two parameters, on a grid.
+
+#include "expfam/update.h"
+#include "families/chart.h"
+
+namespace expfam {
+
+struct Marginal {
+  [[nodiscard]] Credible credible(std::string name, double level) const;
+
+  /// The logarithm of the whole integral.
+  double log_total;
+  /// The parameter at each place on the grid, whose nodes are 0, 1, ...
+  std::function<double(double)> parameter;
+  /// The probability of each node.
+  Vector masses;
+};
+
+/// Integrates exp(-count loss) over the natural parameters. The parameters in `order` vary,
+/// starting from `centre`; the result is for the first of them.
+Marginal integrate_belief(const Family& family, const Values& centre,
+                          const std::vector<std::size_t>& order, const Loss& loss, double count);
+
+}  // namespace expfam

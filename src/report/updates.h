@@ -1,0 +1,20 @@
+#pragma once
+
+// Posteriors, maximum-entropy distributions and calibrated weights, as JSON and as text from that.
+
+#include "base/json.h"
+#include "expfam/maxent.h"
+#include "expfam/update.h"
+
+namespace expfam {
+
+Json describe(const Update& update);
+Json describe(const Maxent& result);
+/// Without the weights, which may be millions.
+Json describe(const Calibration& result);
+
+std::string update_text(const Json& description);
+std::string maxent_text(const Json& description);
+std::string calibration_text(const Json& description);
+
+}  // namespace expfam
