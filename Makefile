@@ -44,7 +44,7 @@ format: .conda/ready
 	$(PYTHON) -m ruff format
 
 bench: command python bench/.conda/ready
-	$(BUILD) --target expfam_bench
+	$(BUILD) --target expfam_bench expfam_read
 	build/bench/expfam_bench
 	$(PYTHON) bench/distributions.py
 	$(PYTHON) bench/stream.py

@@ -4,3 +4,6 @@ target_link_libraries(expfam_bench PRIVATE expfam expfam_internal benchmark::ben
 
 add_executable(expfam_special special.cc)
 target_link_libraries(expfam_special PRIVATE expfam expfam_internal)
+
+add_executable(expfam_read EXCLUDE_FROM_ALL read.cc)
+target_link_libraries(expfam_read PRIVATE expfam)

@@ -13,3 +13,4 @@ dependencies:
   - r-data.table
   - r-nycflights13
   - r-survey
+  - r-mass

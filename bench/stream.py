@@ -1,10 +1,9 @@
-"""Times `expfam update` on a long stream, beside reading the same stream and keeping no row.
+"""Times `expfam update` on a long stream, beside parsing the same columns and no more.
 
 python bench/stream.py [--millions N]
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-COMMAND = Path(__file__).parents[1] / "build/bin/expfam"
+BUILD = Path(__file__).parents[1] / "build"
 CASES = {
     "bernoulli": ["won", "--likelihood", "bernoulli", "--prior", "beta(1, 1)"],
     "by group": ["won", "--likelihood", "bernoulli", "--prior", "beta(1, 1)", "--by", "page"],
@@ -49,8 +48,19 @@ def main() -> None:
     block = million_rows()
     print(f"wc -l      {feed(['wc', '-l'], block, millions)[0]:.2f} s")
     for name, words in CASES.items():
-        seconds, peak = feed([os.fspath(COMMAND), "update", "-", *words], block, millions)
-        print(f"{name:10} {seconds:.2f} s {peak} MB")
+        columns = [words[0], *words[6:]]
+        commands = (
+            [f"{BUILD}/bench/expfam_read", *columns],
+            [f"{BUILD}/bin/expfam", "update", "-", *words],
+        )
+        runs = np.array(
+            [[feed(command, block, millions) for command in commands] for _ in range(3)]
+        )
+        read, updated = runs[:, :, 0].min(axis=0)
+        peak = runs[:, 1, 1].max()
+        print(
+            f"{name:10} {updated:.2f} s, {updated / read:.2f}x the {read:.2f} s to read, {peak:.0f} MB"
+        )
 
 
 if __name__ == "__main__":

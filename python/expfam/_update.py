@@ -147,6 +147,8 @@ def update(
 
 
 def _comparison(level: float, best: str, control: object, threads: int) -> _core.Comparison:
+    if isinstance(control, float) and control.is_integer():
+        control = int(control)
     name = str(control).lower() if isinstance(control, bool) else str(control)
     return _core.Comparison(level, best, None if control is None else name, threads)
 

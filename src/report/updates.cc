@@ -60,8 +60,10 @@ std::string groups_text(const Json& description, const std::vector<std::string>&
     append_credible(group["difference"], "median", lifts.emplace_back(1, name));
     lifts.back().push_back(compose("{:.4f}", read_number(group["prob_better"])));
     for (const char* key : {"median", "conf_low", "conf_high"}) {
-      if (!group["lift"].is_null())
-        lifts.back().push_back(compose("{:+.1f}%", 100 * read_number(group["lift"][key])));
+      if (!group["lift"].is_null()) {
+        const double lift = read_number(group["lift"][key]);
+        lifts.back().push_back(std::isnan(lift) ? "NA" : compose("{:+.1f}%", 100 * lift));
+      }
     }
   }
   return align(rows) + (lifts.size() > 1 ? "\n" + align(lifts) : "");

@@ -253,7 +253,7 @@ class CsvStream final : public Data {
   static std::size_t count_lines(std::string_view text) {
     std::uint32_t count = 0;  // this narrow, the loop becomes vector code
     for (const char c : text) count += c == '\n' ? 1 : 0;
-    return count;
+    return count > 0 ? count : std::ranges::count(text, '\r');
   }
 
   static void settle(Reading& reading, const Column& column) {

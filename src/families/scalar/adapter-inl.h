@@ -259,7 +259,8 @@ class VectorExponentialFamily final : public VectorFamily<Formulas> {
       return member(p).centre(expectation);
     } else if constexpr (requires { &Formulas::centre; }) {
       const Centred centred = member(p).centre(spread(expectation));
-      return {{first_lane(centred.mean)}, {first_lane(centred.gap)}};
+      return {{first_lane(centred.mean)},
+              Vector(this->facts().gap == Gap::kNone ? 0 : 1, first_lane(centred.gap))};
     }
     return Family::centre(p, expectation);
   }

@@ -40,13 +40,13 @@ class Dual final : public Objective {
 
   enum class Outcome : std::uint8_t { kSolved, kInfeasible, kUnsettled };
 
-  Outcome solve(Balance& result) {
+  Outcome solve(Balance& result, bool interior = false) {
     if (!drop_zero_targets(result.directions)) return Outcome::kInfeasible;
     choose_start();
     const NewtonOptions options{.curvature_cost = columns_.rows() > 10'000 && !bounds_ ? 4.0 : 1.0,
                                 .needs_final_curvature = false,
                                 .max_iterations = 1000};
-    bool examined = bounds_.has_value() && bounds_->lower > 0;
+    bool examined = interior || (bounds_.has_value() && bounds_->lower > 0);
     for (std::size_t round = 0; round < (2 * given_) + 4; ++round) {
       watching_ = !examined;
       const NewtonSummary summary = minimise(*this, point_, options);
@@ -104,6 +104,7 @@ class Dual final : public Objective {
       change += largest * sizes_[k];
     }
     if (hopeless_) return {0};
+    softness_ = std::clamp(miss_ / 100, 1e-8, softness_);
     const bool resting = miss_ < 1e-14 && change < 1e-3;
     return {bounds_   ? miss_ / (kMet / 1000)
             : resting ? 0
@@ -114,6 +115,12 @@ class Dual final : public Objective {
  private:
   [[nodiscard]] std::size_t original_count() const {
     return columns_.constraints().size() - combinations_.size();
+  }
+
+  [[nodiscard]] double size_of(std::size_t column) const {
+    std::size_t k = 0;
+    while (columns_.first(k + 1) <= column) ++k;
+    return sizes_[k];
   }
 
   void add_size(const Constraint& constraint) {
@@ -146,7 +153,7 @@ class Dual final : public Objective {
       const double beyond = products[i] - curvatures[i];
       weights[i] = std::clamp(ratios[i], bounds_->lower, bounds_->upper) * base_[first + i] * unit;
       sum += weights[i] * (1 + beyond);
-      curvatures[i] = weights[i] * (beyond == 0 ? 1 : kSoftness);
+      curvatures[i] = weights[i] * (beyond == 0 ? 1 : softness_);
     }
     return sum;
   }
@@ -173,15 +180,16 @@ class Dual final : public Objective {
   void choose_start() {
     std::ranges::fill(point_, 0);
     const double left = std::reduce(base_.begin(), base_.end());
-    floor_ = -kInfinity;
+    const double upper = bounds_ ? bounds_->upper : kInfinity;
+    floor_ = -1e-3 - std::max(0.0, upper * (std::log(upper) - 1));
     if (!columns_.constraints()[0].values.empty() || left == 0) return;
     const double ratio = columns_.targets()[0] / left;
     point_[0] = std::log(bounds_ ? std::clamp(ratio, bounds_->lower, bounds_->upper) : ratio);
     sum_of_weights_ = columns_.targets()[0] / total_;
     double least = kInfinity;
     for (const double d : base_) least = std::min(least, d > 0 ? d : least);
-    const double most = std::min(std::log(columns_.targets()[0]) - std::log(least),
-                                 bounds_ ? std::log(bounds_->upper) : kInfinity);
+    const double most =
+        std::min(std::log(columns_.targets()[0]) - std::log(least), std::log(upper));
     floor_ = -sum_of_weights_ * (most + 1e-3 - 1);
     for (std::size_t k = 1; k < original_count(); ++k) {
       const std::span targets =
@@ -215,10 +223,12 @@ class Dual final : public Objective {
     bool any = false;
     for (const WeakColumn& weak : cholesky_.weak()) {
       double terms = 0;
-      for (const auto& [j, value] : weak.remainder) terms = std::max(terms, std::abs(value));
-      if (remainder_of(to_dense(weak.remainder, columns_.size())).first >
-          1e-10 * terms * std::ranges::max(sizes_))
-        continue;
+      double largest = 0;
+      for (const auto& [j, value] : weak.remainder) {
+        terms = std::max(terms, std::abs(value));
+        largest = std::max(largest, std::abs(value) * size_of(j));
+      }
+      if (remainder_of(to_dense(weak.remainder, columns_.size())).first > 1e-10 * largest) continue;
       hopeless_ |= std::abs(target_of(weak.remainder, false)) >
                    kMet * (target_of(weak.remainder, true) + (terms * sum_of_weights_ * total_));
       omitted_[weak.column] = 1;
@@ -282,8 +292,9 @@ class Dual final : public Objective {
     return true;
   }
 
-  /// The curvature that stands in for 0 where a bound holds, so that there is always a step.
-  static constexpr double kSoftness = 1e-4;
+  /// The curvature that stands in for 0 where a bound holds, so that there is always a step. It
+  /// falls with the miss, so that steps along a flat valley grow.
+  double softness_ = 1e-4;
 
   ConstraintColumns columns_;
   Buffer<double> base_;
@@ -307,14 +318,35 @@ class Dual final : public Objective {
 
 }  // namespace
 
+double standardise(std::span<double> excess, std::span<const double> base) {
+  Interval range{0, 0};
+  double least = kInfinity;
+  for (std::size_t i = 0; i < excess.size(); ++i) {
+    const double x = excess[i] = base[i] > 0 ? excess[i] : 0;
+    range = {std::min(range.lower, x), std::max(range.upper, x)};
+    least = std::min(least, x == 0 ? least : std::abs(x));
+  }
+  const double unit = least == kInfinity ? 1 : std::max(least, std::min(-range.lower, range.upper));
+  for (double& x : excess) x /= unit;
+  return unit;
+}
+
 Balance balance(const Problem& problem, const Control& control) {
   Balance result;
   const Dual::Outcome outcome = Dual(problem, problem.constraints, control).solve(result);
   if (outcome == Dual::Outcome::kSolved) return result;
-  if (outcome == Dual::Outcome::kUnsettled)
+  const char* within = problem.bounds ? " within the bounds" : "";
+  if (outcome == Dual::Outcome::kUnsettled) {
+    // The targets may lie so near a face that they were taken to be on it.
+    Balance inside;
+    if (!result.directions.empty() &&
+        Dual(problem, problem.constraints, control).solve(inside, true) == Dual::Outcome::kSolved)
+      return inside;
     throw NoAnswerError(
-        "no solution was found that meets the targets; they may be at the very edge of what is "
-        "possible");
+        compose("no solution was found that meets the targets{}; they may be at the very edge of "
+                "what is possible",
+                within));
+  }
 
   // Any constraint without which the rest still conflict is no part of the conflict.
   std::vector<Constraint> conflict = problem.constraints;
@@ -331,7 +363,6 @@ Balance balance(const Problem& problem, const Control& control) {
       names.push_back(suspect.name);
     }
   }
-  const char* within = problem.bounds ? " within the bounds" : "";
   if (names.empty())
     throw NoAnswerError(compose("the sum of the weights cannot be reached{}", within));
   throw NoAnswerError(

@@ -3,6 +3,7 @@
 // Weights w = d exp(a . multipliers) whose sums of each column of a meet targets: those closest in
 // KL to d. They come from the minimum of the convex dual.
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -45,6 +46,15 @@ struct Balance {
   /// The constraints that those directions involve.
   std::vector<std::string> bounding;
 };
+
+/// Divides numbers that must average 0 by a bound on their average size, and returns it. Those of
+/// rows with no base become 0.
+double standardise(std::span<double> excess, std::span<const double> base);
+
+/// Takes a difference that is only rounding for 0.
+inline double excess_over(double value, double target) {
+  return std::abs(value - target) <= 0x1p-51 * std::abs(target) ? 0 : value - target;
+}
 
 /// `NoAnswerError` names a smallest set of constraints that cannot hold together.
 Balance balance(const Problem& problem, const Control& control);

@@ -49,7 +49,8 @@ class Calibrator {
         margin = margins_.insert(
             margin, {{{.text = target.variable}, target.variable}, {}, target.level.has_value()});
       if (!margin->targets.empty() && !(margin->levels && target.level))
-        refuse("{} has a target for its mean, and another besides", margin->label());
+        refuse("{} has a target with no level, which is for its mean, and another besides",
+               margin->label());
       if (!std::isfinite(target.value) || (target.level && target.value < 0))
         refuse("{} has the target {}", margin->label(), target.value);
       margin->targets.push_back(k);
@@ -199,22 +200,20 @@ class Calibrator {
                    : std::optional(std::reduce(problem_.base.begin(), problem_.base.end()));
   }
 
-  /// `function` of each row's value, in units of its root mean square, with a target of 0.
+  /// `function` of each row's value, standardised, with a target of 0.
   template <class Function>
   void add_centred(const Margin& margin, const Function& function) {
     Buffer<double> values(result_.n);
-    double largest = 0;
-    for_each_value<double>(margin.column.values, [&](std::size_t row, double x) {
-      largest = std::max(largest, std::abs(values[row] = function(x)));
-    });
-    for (double& value : values) value /= largest > 0 ? largest : 1;
+    for_each_value<double>(margin.column.values,
+                           [&](std::size_t row, double x) { values[row] = function(x); });
+    standardise(values, problem_.base);
     problem_.constraints.push_back({margin.variable.label, std::move(values), false, {0}});
   }
 
   void add_constraints(const Margin& margin, std::optional<double> total) {
     if (!margin.levels)
       return add_centred(margin, [mean = options_.targets[margin.targets[0]].value](double x) {
-        return x - mean;
+        return excess_over(x, mean);
       });
     Vector targets = margin.values;
     if (margin.kind == "share" && !total) {

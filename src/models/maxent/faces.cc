@@ -12,6 +12,7 @@
 
 #include "linalg/products.h"
 #include "solve/cone.h"
+#include "table/column.h"
 
 namespace expfam {
 namespace {
@@ -21,6 +22,18 @@ constexpr double kRounding = 100 * kSmallestAngle;
 /// The rows that join the cone after each pass.
 constexpr std::size_t kAdded = 64;
 
+/// Each row's largest entry, or 1. Only its direction matters to the cone.
+Vector row_sizes(const ConstraintColumns& columns) {
+  Vector sizes(columns.rows(), 1);
+  for (const Constraint& constraint : columns.constraints()) {
+    if (constraint.factor) continue;
+    for_each_value<double>(constraint.values, [&](std::size_t i, double x) {
+      sizes[i] = std::max(sizes[i], std::abs(x));
+    });
+  }
+  return sizes;
+}
+
 }  // namespace
 
 bool restrict_to_face(const ConstraintColumns& columns, std::span<double> base,
@@ -28,13 +41,15 @@ bool restrict_to_face(const ConstraintColumns& columns, std::span<double> base,
   Vector target = columns.targets();
   std::ranges::replace_if(target, [](double x) { return std::isnan(x); }, 0);
   const double length = std::sqrt(dot(target, target.data()));
-  for (double& x : target) x /= length;
+  for (double& x : target) x /= length > 0 ? length : 1;
+  const Vector sizes = row_sizes(columns);
   while (true) {
     Vector aim(columns.size());
     const double active = columns.sweep(
         Vector(columns.size()),
         [&](std::size_t first, std::span<double> block, double* weights, double*) {
-          for (std::size_t i = 0; i < block.size(); ++i) weights[i] = base[first + i] > 0 ? 1 : 0;
+          for (std::size_t i = 0; i < block.size(); ++i)
+            weights[i] = base[first + i] > 0 ? 1 / sizes[first + i] : 0;
           return std::reduce(weights, weights + block.size());
         },
         aim, nullptr);
@@ -56,6 +71,7 @@ bool restrict_to_face(const ConstraintColumns& columns, std::span<double> base,
       products = columns.times(direction);
       std::vector<std::size_t> wrong;
       for (std::size_t i = 0; i < base.size(); ++i) {
+        products[i] /= sizes[i];
         if (base[i] > 0 && products[i] > kRounding) wrong.push_back(i);
       }
       // The worst row, and others spread over the rest, which are less alike than the next worst.
@@ -71,7 +87,11 @@ bool restrict_to_face(const ConstraintColumns& columns, std::span<double> base,
         added = true;
       }
     }
+    for (std::size_t i = 0; i < base.size(); ++i) {
+      if (base[i] > 0 && products[i] > 100 * kRounding) return true;  // the direction shows nothing
+    }
     if (dot(target, direction.data()) > kRounding) return false;
+
     std::size_t removed = 0;
     for (std::size_t i = 0; i < base.size(); ++i) {
       if (base[i] > 0 && products[i] < -100 * kRounding)

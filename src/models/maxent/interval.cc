@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/constants.h"
 #include "base/text.h"
@@ -26,11 +27,8 @@ class Partitions final : public Objective {
         omitted_(moments.size()),
         spreads_(moments.size()) {}
 
-  /// Holds one multiplier at 0 from now on, and lets the others go.
-  void hold_only(std::size_t k) {
-    std::ranges::fill(omitted_, 0);
-    omitted_[k] = 1;
-  }
+  /// Leaves these multipliers where they are from now on, and lets the others go.
+  void hold(std::vector<char> held) { omitted_ = std::move(held); }
 
   double evaluate(std::span<const double> point, bool with_curvature,
                   std::span<double> gradient) override {
@@ -59,12 +57,28 @@ class Partitions final : public Objective {
     }
     return log_total_;
   }
-  /// A weak column is left where it is; the end shows whether that was enough.
+  /// What the others leave of a weak column is integrated afresh. If that is nothing, it stays put.
   bool factorise() override {
     cholesky_.factorise(gram_, omitted_, {}, {});
+    remainders_.clear();
+    for (const WeakColumn& weak : cholesky_.weak()) {
+      double terms = 0;
+      for (const auto& [k, value] : weak.remainder) terms += std::abs(value) * spreads_[k];
+      const double variance = expect([&](const Values& f, std::size_t i, double) {
+        double sum = 0;
+        for (const auto& [k, value] : weak.remainder) sum += value * (f[k][i] - means_[k]);
+        return (sum * sum) + (1e-22 * terms * terms);
+      });
+      if (variance > 1e-20 * terms * terms) remainders_.emplace_back(weak.remainder, variance);
+    }
     return true;
   }
-  void solve(std::span<double> v) const override { cholesky_.solve(v); }
+  void solve(std::span<double> v) const override {
+    const Vector given(v.begin(), v.end());
+    cholesky_.solve(v);
+    for (const auto& [remainder, variance] : remainders_)
+      add_scaled(dot(remainder, given) / variance, remainder, v);
+  }
   Verdict judge(std::span<const double> /*step*/, double decrement) override {
     return {std::sqrt(decrement) / 1e-11};
   }
@@ -121,6 +135,7 @@ class Partitions final : public Objective {
   Vector spreads_;
   BlockGram gram_;
   Cholesky cholesky_;
+  std::vector<std::pair<SparseVector, double>> remainders_;
   double log_total_ = 0;
   double miss_ = kInfinity;
 };
@@ -142,16 +157,20 @@ std::pair<Vector, Vector> grid_of(const Moments& moments, const Line& line, doub
   const Vector base = moments.base(x);
   for (std::size_t i = 0; i < x.size(); ++i) widths[i] *= base[i];
   for (std::size_t k = 0; k < moments.size(); ++k) {
-    const Vector values = moments.excess(k, x);
+    Vector values = moments.excess(k, x);
     for (std::size_t i = 0; i < x.size(); ++i) widths[i] = std::isinf(values[i]) ? 0 : widths[i];
+    standardise(values, widths);  // a point far beyond that unit can have next to no probability
+    for (std::size_t i = 0; i < x.size(); ++i)
+      widths[i] = std::abs(values[i]) > 1e12 ? 0 : widths[i];
   }
   return {x, widths};
 }
 
 /// Where the moments come nearest to their targets, and on what scale.
-Landmark guess_bulk(const Moments& moments, Interval interval) {
+Landmark guess_bulk(const Moments& moments, Interval interval, std::vector<Landmark> literals) {
+  literals.push_back({0, 0x1p-60});
   const Vector x =
-      panel_edges({.lower = interval.lower, .upper = interval.upper, .landmarks = {{0, 0x1p-60}}});
+      panel_edges({.lower = interval.lower, .upper = interval.upper, .landmarks = literals});
   Landmark bulk{std::clamp(0.0, interval.lower, interval.upper), 0};
   for (std::size_t k = 0; k < moments.size(); ++k) {
     if (moments.expression(k) == "x")
@@ -169,32 +188,58 @@ Landmark guess_bulk(const Moments& moments, Interval interval) {
   return {bulk.at, bulk.scale > 0x1p-58 ? bulk.scale : 1};
 }
 
-}  // namespace
+/// The median of the grid's solution, and its interquartile range.
+Landmark bulk_of(const Vector& x, Vector weights) {
+  std::partial_sum(weights.begin(), weights.end(), weights.begin());
+  const auto place = [&](double level) {
+    return std::ranges::lower_bound(weights, level) - weights.begin();
+  };
+  return {x[place(0.5)], x[std::min(place(0.75) + 1, std::ssize(x) - 1)] -
+                             x[std::max(place(0.25), std::ptrdiff_t(1)) - 1]};
+}
 
-Maxent maxent_on_interval(const Moments& moments, Interval interval) {
-  if (!(interval.lower < interval.upper))
-    refuse("the interval's lower end {} is not below its upper end {}", interval.lower,
-           interval.upper);
-  const Landmark bulk = guess_bulk(moments, interval);
+/// A multiplier of 0 may be the edge of those with a finite integral, as an exponential's of x^2
+/// is. The sets are: none, and then ever more of those that do least on the grid.
+std::vector<std::vector<char>> zeros_to_try(const Moments& moments, const Vector& x,
+                                            const Balance& solution) {
+  std::vector<std::pair<double, std::size_t>> effects;
+  for (std::size_t k = 0; k < moments.size(); ++k) {
+    const Vector values = moments.excess(k, x);
+    double size = 0;
+    for (std::size_t i = 0; i < x.size(); ++i)
+      size += solution.weights[i] > 0 ? solution.weights[i] * std::abs(values[i]) : 0;
+    effects.emplace_back(size * std::abs(solution.multipliers[k + 1]), k);
+  }
+  std::ranges::sort(effects);
+  std::vector<std::vector<char>> sets{std::vector<char>(moments.size())};
+  for (const auto& [effect, k] : effects) sets.emplace_back(std::vector(sets.back()))[k] = 1;
+  return sets;
+}
+
+std::optional<Maxent> search(const Moments& moments, Interval interval, double reach) {
+  std::vector<Landmark> literals;
+  for (const double at : moments.literals()) {
+    if (at > interval.lower && at < interval.upper && at != 0)
+      literals.push_back({at, std::abs(at) * 0x1p-30});
+  }
+  const Landmark bulk = guess_bulk(moments, interval, literals);
   // Landmarks a little way in keep the grid fine on every scale below the bulk's.
   Line line{.lower = interval.lower,
             .upper = interval.upper,
             .landmarks = {bulk, {bulk.at, bulk.scale * 0x1p-24}}};
-  const auto [x, masses] = grid_of(moments, line, 0x1p6);
+  line.landmarks.insert(line.landmarks.end(), literals.begin(), literals.end());
+  const auto [x, masses] = grid_of(moments, line, reach);
   Balance solution = moments.solve(x, masses);
   line.wild = true;
-  line.landmarks.pop_back();
+  line.landmarks = {bulk, bulk_of(x, solution.weights)};
+  for (const Landmark& literal : literals) line.landmarks.push_back({literal.at, bulk.scale});
 
   Partitions dual(moments, line, solution.directions);
   const Vector start(solution.multipliers.begin() + 1, solution.multipliers.end());
-  // A multiplier of 0 may be the edge of those with a finite integral, as an exponential's of x^2
-  // is.
-  for (std::size_t attempt = 0; attempt <= moments.size(); ++attempt) {
+  for (const std::vector<char>& held : zeros_to_try(moments, x, solution)) {
     Vector point = start;
-    if (attempt > 0) {
-      point[attempt - 1] = 0;
-      dual.hold_only(attempt - 1);
-    }
+    for (std::size_t k = 0; k < point.size(); ++k) point[k] = held[k] != 0 ? 0 : point[k];
+    dual.hold(held);
     minimise(dual, point, {.max_iterations = 40, .max_blocked = 8});
     Vector gradient(point.size());
     if (!std::isfinite(dual.evaluate(point, false, gradient)) || !(dual.miss() < 1e-9)) continue;
@@ -202,6 +247,19 @@ Maxent maxent_on_interval(const Moments& moments, Interval interval) {
     Maxent result = moments.conclude(solution, dual.log_total());
     result.entropy = dual.entropy();
     return result;
+  }
+  return {};
+}
+
+}  // namespace
+
+Maxent maxent_on_interval(const Moments& moments, Interval interval) {
+  if (!(interval.lower < interval.upper))
+    refuse("the interval's lower end {} is not below its upper end {}", interval.lower,
+           interval.upper);
+  // A heavy tail needs a grid that reaches further.
+  for (const double reach : {0x1p6, 0x1p48}) {
+    if (std::optional<Maxent> found = search(moments, interval, reach)) return std::move(*found);
   }
   throw NoAnswerError(std::isinf(interval.upper - interval.lower)
                           ? "the entropy has no maximum: these moments do not keep probability "

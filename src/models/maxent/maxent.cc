@@ -31,6 +31,14 @@ Vector values_of(const Syntax& expression, std::span<const double> x) {
   return values;
 }
 
+void add_literals(const Node& node, Vector& literals) {
+  if (node.kind == Node::Kind::kNumber)
+    literals.insert(literals.end(), {node.number, -node.number});
+  for (const Node& argument :
+       std::span(node.arguments).first(node.is_call("^") ? 1 : node.arguments.size()))
+    add_literals(argument, literals);
+}
+
 }  // namespace
 
 Moments::Moments(const MaxentOptions& options) : options_(options) {
@@ -51,8 +59,16 @@ Moments::Moments(const MaxentOptions& options) : options_(options) {
 
 Vector Moments::excess(std::size_t k, std::span<const double> x) const {
   Vector values = values_of(expressions_[k], x);
-  for (double& value : values) value -= targets_[k];
+  for (double& value : values) value = excess_over(value, targets_[k]);
   return values;
+}
+
+Vector Moments::literals() const {
+  Vector found;
+  for (const Syntax& expression : expressions_) add_literals(expression.root(), found);
+  if (!options_.base_expression.empty())
+    add_literals(Syntax(options_.base_expression).root(), found);
+  return found;
 }
 
 Vector Moments::base(std::span<const double> x) const {
@@ -70,16 +86,13 @@ Balance Moments::solve(std::span<const double> x, std::span<const double> masses
   Vector units{1};
   for (std::size_t k = 0; k < size(); ++k) {
     Vector values = excess(k, x);
-    double largest = 0;
+
     for (std::size_t i = 0; i < x.size(); ++i) {
-      if (masses[i] == 0) values[i] = 0;
-      if (!std::isfinite(values[i]))
+      if (masses[i] > 0 && !std::isfinite(values[i]))
         refuse("the moment {} is {} at x = {}", quote(expression(k)),
                std::isnan(values[i]) ? "undefined" : "infinite", x[i]);
-      largest = std::max(largest, std::abs(values[i]));
     }
-    units.push_back(largest > 0 ? largest : 1);
-    for (double& value : values) value /= units.back();
+    units.push_back(standardise(values, masses));
     problem.constraints.push_back({options_.moments[k], std::move(values), false, {0}});
   }
   Balance solution = balance(problem, options_.control);

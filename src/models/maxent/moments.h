@@ -19,6 +19,8 @@ class Moments {
   /// At each point, less the target. It is not finite where the expression has no value.
   [[nodiscard]] Vector excess(std::size_t k, std::span<const double> x) const;
   [[nodiscard]] Vector base(std::span<const double> x) const;
+  /// The numbers in the expressions, with both signs: where those may have a kink or a valley.
+  [[nodiscard]] Vector literals() const;
 
   /// The solution on these points, with the multipliers and the directions for `excess` itself,
   /// after that of the constant.

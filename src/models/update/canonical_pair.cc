@@ -26,6 +26,9 @@ class CanonicalPair final : public Conjugacy {
     prior_ = centre.state().views.values(size_);
     prior_.push_back({count});
     imagined_ = family_.centre(of.reference, centre.expectation().values);
+    // The variance of the first statistic, which the expectations lose far from 0.
+    if (family_.facts().gap == Gap::kSquare && imagined_.mean.size() == 1)
+      imagined_.gap = {centre.fisher().values[0]};
     imagined_.weight = count;
     imagined_.residual.resize(imagined_.mean.size());
     if (family_.facts().space == Space::kCircle) imagined_.gap.resize(2);  // only their sum matters

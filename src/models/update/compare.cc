@@ -129,9 +129,7 @@ class Race {
     }
     const double total = sum_of(shares);
     if (last || std::abs(total - (to - from)) < 1e-11) {
-      if (last && total == 0 && to - from > 1e-9)
-        throw NoAnswerError(
-            "the posteriors are too narrow, or too near an end of their range, to be compared");
+      if (last && total == 0 && to - from > 1e-15) return share_sliver(a, b, to - from, some);
       for (std::size_t i = 0; total > 0 && i < shares.size(); ++i)
         wins_[some.groups[i]] += shares[i] * ((to - from) / total);
       return;
@@ -140,6 +138,24 @@ class Race {
     const double between = std::clamp(std::exp(sum_of(logs)), from, to);
     split(a, middle, from, between, some);
     split(middle, b, between, to, runners(middle));
+  }
+
+  /// No double lies between a and b, so each group wins there as often as it lies there. That is
+  /// exact for groups that are alike, and for any that seldom lie there together.
+  void share_sliver(double a, double b, double rise, const Runners& some) {
+    Vector before;
+    Vector shares;
+    some.evaluate(below(), sign_ * a, before);
+    some.evaluate(below(), sign_ * b, shares);
+    for (std::size_t i = 0; i < shares.size(); ++i) shares[i] = -std::expm1(before[i] - shares[i]);
+    const double total = sum_of(shares);
+    const auto [least, most] = std::ranges::minmax(shares);
+    if (rise > 1e-9 && !(total > 0 && (least == most || rise * (total - most) < 1e-6)))
+      throw NoAnswerError(
+          "the groups' posteriors are too narrow, or too near an end of their range, to be "
+          "compared");
+    for (std::size_t i = 0; total > 0 && i < shares.size(); ++i)
+      wins_[some.groups[i]] += rise * shares[i] / total;
   }
 
   const std::vector<Distribution>& unknowns_;
@@ -187,8 +203,7 @@ struct GroupMean {
 };
 
 /// Of own - control, or with `relative` of own/control - 1.
-Credible contrast(const GroupMean& own, const GroupMean& control, bool relative, double level,
-                  double* positive = nullptr) {
+Credible contrast(const GroupMean& own, const GroupMean& control, bool relative, double level) {
   const auto of = [&](double a, double b) { return relative ? (a / b) - 1 : a - b; };
   const auto spread = [&](const GroupMean& m) { return of(m.quantile(0.75), m.quantile(0.25)); };
   const bool over_control =
@@ -208,7 +223,7 @@ Credible contrast(const GroupMean& own, const GroupMean& control, bool relative,
     return unit * std::sinh(find_root([&](double u) { return cdf(unit * std::sinh(u)) - p; },
                                       std::asinh(low / unit), std::asinh(high / unit)));
   };
-  if (positive != nullptr) *positive = 1 - cdf(0);
+
   return {relative ? "relative" : "difference",
           kNaN,
           kNaN,
@@ -252,7 +267,8 @@ void compare_groups(const std::vector<Distribution>& unknowns, const MeanMap& ma
   const double least = race.loss(top, map);
   for (std::size_t i = 0; i < groups.size(); ++i) {
     groups[i].prob_best = std::min(wins[i], 1.0);
-    groups[i].expected_loss = least + (i == top ? 0 : sign * (moments[top][0] - moments[i][0]));
+    const double behind = sign * (moments[top][0] - moments[i][0]);
+    groups[i].expected_loss = std::isfinite(moments[top][0]) ? least + behind : kNaN;
   }
   if (!control_group) return;
 
@@ -268,10 +284,12 @@ void compare_groups(const std::vector<Distribution>& unknowns, const MeanMap& ma
     const double mean = moments[i][0];
     const double variance = moments[i][1];
     Lift lift{};
-    lift.difference = contrast(own, control, false, options.level, &lift.prob_better);
+    lift.difference = contrast(own, control, false, options.level);
     lift.difference.mean = mean - control_mean;
     lift.difference.sd = std::sqrt(variance + control_variance);
-    if (sign < 0) lift.prob_better = 1 - lift.prob_better;
+    lift.prob_better = std::min(
+        1.0,
+        Race({unknowns[i], control.unknown}, map.rising == (sign > 0), options.control).wins()[0]);
     if (positive && (own.quantile(0) >= 0 || own.quantile(1e-9) > 0)) {
       Credible& relative = lift.relative.emplace(contrast(own, control, true, options.level));
       relative.mean = (mean * inverse_mean) - 1;

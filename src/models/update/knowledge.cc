@@ -128,8 +128,12 @@ Knowledge Knowledge::from_bytes(std::string_view bytes, const Family* own_family
   state->connect(own_family);
   for (const auto& [key, groups] :
        {std::pair("earlier", &state->earlier), {"latest", &state->latest}}) {
-    for (const Json& group : saved.at(key))
-      (*groups)[group.at("group")] = read_seen(group, state->pair->likelihood);
+    for (const Json& group : saved.at(key)) {
+      const std::string name = group.at("group");
+      if (name.empty() == state->grouped) refuse("its groups are damaged");
+      const Seen& seen = (*groups)[name] = read_seen(group, state->pair->likelihood);
+      std::ignore = state->pair->log_gain(seen, state->pair->centre(state->pair->posterior(seen)));
+    }
   }
   saved.at("updates").get_to(state->updates);
   saved.at("parents").get_to(state->parents);
@@ -138,6 +142,8 @@ Knowledge Knowledge::from_bytes(std::string_view bytes, const Family* own_family
   return Knowledge(state);
 } catch (const Json::exception& error) {
   refuse("it is damaged: {}", printable(error.what()));
+} catch (const NoAnswerError& error) {
+  refuse("it is damaged: {}", error.what());
 }
 
 Knowledge Knowledge::load(const std::filesystem::path& path, const Family* own_family) {
@@ -196,7 +202,11 @@ Update conclude(std::shared_ptr<const Knowledge::State> after, const ComparisonO
     std::vector<Distribution> unknowns;
     for (const std::string& name : names)
       unknowns.push_back(pair.unknown(pair.posterior(groups.at(name))));
-    compare_groups(unknowns, *map, options, control, result.groups);
+    try {
+      compare_groups(unknowns, *map, options, control, result.groups);
+    } catch (const NoAnswerError& error) {
+      result.warnings.push_back({"not_ranked", error.what()});
+    }
   } else {
     result.warnings.push_back(
         {"not_ranked", compose("the groups are not ranked, since the mean of this {} is not a "
@@ -234,8 +244,8 @@ Update merge(std::span<const Knowledge> shards, const ComparisonOptions& options
     if (overlap(shard.updates, all->updates) ||
         (all->parents.empty() && overlap(shard.roots, all->roots))) {
       refuse(
-          "state {} has rows that an earlier state has too, so their priors differ or one holds "
-          "the other",
+          "state {} has rows that an earlier state has too. States that share rows merge only if "
+          "each is one update of the same state",
           k + 1);
     }
     all->add(all->latest, siblings ? shard.latest : shard.all());

@@ -16,6 +16,7 @@ namespace {
 
 /// The grid reaches sinh of this many standard deviations.
 constexpr double kReach = 6;
+constexpr double kHalfAngle = kPi / (2 * kReach);
 constexpr std::size_t kFewestSteps = 128;
 constexpr std::size_t kMostSteps = 1024;
 /// Between the sums over all nodes and over every other one.
@@ -37,16 +38,21 @@ struct Path {
     return domain == Domain::kReal ? 1 : chance() ? x * (1 - x) : x;
   }
   [[nodiscard]] double at(double t) const {
+    if (angle) return centre + (2 * std::atan(squeeze() * std::tan(kHalfAngle * t)));
     const double u = scale * std::sinh(t);
-    if (angle) return centre + (2 * std::atan(u / 2));
     return domain == Domain::kReal ? centre + u
            : chance()              ? 1 / (1 + ((1 - centre) / centre * std::exp(-u)))
                                    : centre * std::exp(u);
   }
   [[nodiscard]] double log_stretch(double t) const {
-    return std::log(scale * std::cosh(t)) -
-           (angle ? std::log1p(std::pow(scale * std::sinh(t) / 2, 2)) : 0);
+    if (!angle) return std::log(scale * std::cosh(t));
+    const double length =
+        std::hypot(std::cos(kHalfAngle * t), squeeze() * std::sin(kHalfAngle * t));
+    const double ends = std::abs(t) < kReach ? 1 : 2;  // both are the same angle
+    return std::log(2 * kHalfAngle * squeeze() / (ends * length * length));
   }
+  /// An angle's grid goes once round the circle, and is this much finer at the centre.
+  [[nodiscard]] double squeeze() const { return std::min(1.0, 2 * scale); }
 };
 
 class Integrator {
@@ -159,7 +165,7 @@ class Integrator {
     const double top = at(values);
     std::array<double, 2> sums{};
     Values moving = values;
-    const int reach = int((inner.angle ? 24 : kReach) / step);
+    const int reach = int(kReach / step);
     for (const int side : {-1, 1}) {
       for (int k = side < 0 ? 1 : 0; k <= reach; ++k) {
         moving[order_[1]] = {inner.at(step * side * k)};

@@ -53,9 +53,11 @@ class Updater {
     for (const std::string& name : {sizes_, options_.by}) {
       if (!name.empty()) variables.push_back({{.text = name}, name});
     }
-    for (const Variable& variable : variables)
-      requests.add(variable.label,
-                   variable.label == options_.by ? Reading::kText : Reading::kAutomatic);
+    for (const Variable& variable : variables) {
+      const bool text = variable.label == options_.by ||
+                        (variable.label == columns_[0] && !state_->levels.empty());
+      requests.add(variable.label, text ? Reading::kText : Reading::kAutomatic);
+    }
     RowFilter filter({.where = options_.where, .frequency = options_.frequency}, requests,
                      /*batched=*/true);
     requests.read_batches(data, control_, [&](Columns batch) {
@@ -96,6 +98,9 @@ class Updater {
     if (state_->prior.empty()) refuse("a prior is needed, such as 'beta(1, 1)'");
     if (earlier != nullptr) check_against(earlier->state());
     state_->connect(options_.own_family);
+    if (!options_.levels.empty() && outcomes() == 0)
+      refuse("levels are for bernoulli and categorical, not {}",
+             state_->pair->likelihood.family().name());
     std::random_device device;
     state_->updates = {compose("{:08x}{:08x}", device(), device())};
     state_->roots = earlier != nullptr ? earlier->state().roots : state_->updates;
