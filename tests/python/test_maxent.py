@@ -282,8 +282,9 @@ def test_lognormal_and_cauchy():
         ((-INF, INF), {"x": np.euler_gamma, "exp(-x)": 1}, [-1, -1], stats.gumbel_r()),
         ((0, INF), {"log(x)": -special.digamma(3), "1/x": 3}, [-4, -1], stats.invgamma(3)),
         ((0, 1000), {"(x-700)^2": 1}, [-0.5], stats.norm(700)),
+        ((1, INF), {"log(x)": 10}, [-1.1], stats.pareto(0.1)),
     ],
-    ids=["quartic", "normal", "gumbel", "inverse gamma", "narrow"],
+    ids=["quartic", "normal", "gumbel", "inverse gamma", "narrow", "heavy"],
 )
 def test_moments_with_a_wide_range(interval, moments, natural, law):
     assert_law(interval, moments, natural, law)
