@@ -13,7 +13,7 @@ from ._results import Described, Table, number
 
 
 class Maxent(Described):
-    """p(x) = base(x) exp(natural . f(x) - log_partition). On an interval, `probabilities` is None."""
+    """p(x) = base(x) exp(natural . f(x) - log_partition). An interval has no `probabilities`."""
 
     def __init__(self, description: str, text: str) -> None:
         super().__init__(description, text)
