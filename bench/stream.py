@@ -59,7 +59,7 @@ def main() -> None:
         read, updated = runs[:, :, 0].min(axis=0)
         peak = runs[:, 1, 1].max()
         print(
-            f"{name:10} {updated:.2f} s, {updated / read:.2f}x reading ({read:.2f} s), {peak:.0f} MB"
+            f"{name:10} {updated:.2f} s, {updated / read:.2f}x reading, {read:.2f} s; {peak:.0f} MB"
         )
 
 

@@ -161,7 +161,7 @@ def merge(
     threads: int = 0,
 ) -> Update:
     """What one update over the rows of all these results, or saved states, would give."""
-    single = Update | str | os.PathLike
+    single = (Update, str, os.PathLike)
     flat: list[Any] = [one for s in states for one in ([s] if isinstance(s, single) else s)]
     comparison = _comparison(level, best, control, threads)
     result = Update(*_core.merge([_knowledge(state) for state in flat], comparison))
