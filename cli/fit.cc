@@ -1,10 +1,13 @@
+// fit and anova.
+
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "command.h"
 #include "expfam/glm.h"
 #include "models/glm/model.h"
-#include "models/glm/regression.h"
+#include "models/glm/training.h"
+#include "report/anova.h"
 #include "report/text.h"
 
 namespace expfam::cli {
@@ -24,39 +27,66 @@ std::string link_help() {
   return help;
 }
 
-class FitCommand final : public Command {
+class ModelCommand : public Command {
+ protected:
+  std::vector<Option> with_model(const std::vector<Option>& own) {
+    std::vector<Option> options{
+        data_argument(),
+        {"FORMULA", "", &formula_, "As in R, such as 'y ~ x + g + offset(log(t))'"},
+        {"--family", "F", &options_.family,
+         join(regression_names()) + " (the first is the default)"},
+        {"--link", "L", &options_.link, link_help()},
+        {"--method", "M", &options_.method,
+         "mle (default), or firth, which reduces bias and is finite under separation"},
+        {"--weights", "COL", &options_.weights,
+         "Prior weights; for proportions, the numbers of trials"},
+        {"--frequency", "COL", &options_.frequency, "How many times each row counts"},
+        {"--where", "EXPR", &options_.where,
+         "Use only the rows that satisfy this, such as 'age >= 18'"},
+        {"--event", "LEVEL", &options_.event,
+         "The level of the response to model (default: the second of two)"},
+    };
+    options.insert(options.end(), own.begin(), own.end());
+    options.push_back(na_option());
+    return with_common(std::move(options));
+  }
+
+  /// A slip is named before any reading.
+  void prepare() {
+    options_.control = control();
+    regression_of(options_);
+  }
+
+  std::string formula_;
+  FitOptions options_;
+};
+
+class FitCommand final : public ModelCommand {
  public:
   Usage usage() override {
     return {"fit", "Fit a generalised linear model", kExamples,
-            with_common({
-                data_argument(),
-                {"FORMULA", "", &formula_, "As in R, such as 'y ~ x + g + offset(log(t))'"},
-                {"--family", "F", &options_.family,
-                 join(regression_names()) + " (the first is the default)"},
-                {"--link", "L", &options_.link, link_help()},
-                {"--method", "M", &options_.method, "mle, for maximum likelihood"},
-                {"--weights", "COL", &options_.weights,
-                 "Prior weights; for proportions, the numbers of trials"},
-                {"--frequency", "COL", &options_.frequency, "How many times each row counts"},
-                {"--where", "EXPR", &options_.where,
-                 "Use only the rows that satisfy this, such as 'age >= 18'"},
-                {"--event", "LEVEL", &options_.event,
-                 "The level of the response to model (default: the second of two)"},
+            with_model({
+                {"--vcov", "V", &options_.vcov, "Robust errors: hc0, hc1, hc2 or hc3"},
+                {"--cluster", "COL", &options_.cluster,
+                 "Errors that allow any dependence among rows with the same label"},
+                {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
+                {"--exponentiate", "", &table_.exponentiate,
+                 "Also give odds, rate or hazard ratios, with their intervals"},
+                {"--contrast", "SUM", &table_.contrasts,
+                 "Also test a sum of coefficients, such as 'x + x:g[b]'; may be repeated"},
                 {"--save", "MODEL", &save_, "Write the model to this file, for `expfam predict`"},
                 {"--covariance", "", &covariance_, "Also print the coefficients' covariance"},
-                na_option(),
             })};
   }
 
   void run(const Opener& opener) override {
     if (save_) check_output(*save_);
-    choose_regression(options_.family, nullptr,
-                      options_.link);  // a slip is named before any reading
-    options_.control = control();
+    if (level_) table_.level = number(*level_, "--level");
+    prepare();
     const Fit result = fit(formula_, *open(opener), options_);
     if (save_) result.model.save(*save_);
 
-    Json description = describe(result);
+    Json description = describe(result, table_);
     if (covariance_) {
       const std::vector<double> matrix = result.model.covariance();
       const std::size_t size = result.estimate.size();
@@ -69,14 +99,35 @@ class FitCommand final : public Command {
   }
 
  private:
-  std::string formula_;
-  FitOptions options_;
+  TableOptions table_;
+  std::optional<std::string> level_;
   std::optional<std::string> save_;
   bool covariance_ = false;
+};
+
+class AnovaCommand final : public ModelCommand {
+ public:
+  Usage usage() override {
+    return {"anova", "Test each term of a model by the deviance that it explains",
+            "  expfam anova trial.csv 'growth ~ dose * soil' --drop",
+            with_model({{"--drop", "", &drop_,
+                         "Test each term given all that do not contain it, not those before it"}})};
+  }
+
+  void run(const Opener& opener) override {
+    prepare();
+    const Anova result =
+        anova(formula_, *open(opener), options_, drop_ ? AnovaKind::kDrop : AnovaKind::kSequential);
+    show(describe(result), anova_text, result.fit.warnings);
+  }
+
+ private:
+  bool drop_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Command> fit_command() { return std::make_unique<FitCommand>(); }
+std::unique_ptr<Command> anova_command() { return std::make_unique<AnovaCommand>(); }
 
 }  // namespace expfam::cli

@@ -2,12 +2,20 @@
 
 #include "convert.h"
 #include "design/frame.h"
+#include "expfam/anova.h"
 #include "models/glm/model.h"
 
 namespace expfam::python {
 namespace {
 
 using OptionalArray = std::optional<InputArray>;
+using Names = std::vector<std::string>;
+
+/// From the options that are text, in the order of their fields.
+FitOptions options_of(const Names& words, int threads) {
+  return {words.at(0), nullptr,     words.at(1), words.at(2), words.at(3),           words.at(4),
+          words.at(5), words.at(6), words.at(7), words.at(8), interruptible(threads)};
+}
 
 void bind_fit(nb::module_& module) {
   nb::class_<Fit>(module, "Fit")
@@ -32,8 +40,16 @@ void bind_fit(nb::module_& module) {
       .def("terms", [](const Fit& fit) { return fit.model.terms(); })
       .def("covariance", [](const Fit& fit) { return to_array(fit.model.covariance()); })
       .def("from_arrays", [](const Fit& fit) { return fit.model.state().arrays.has_value(); })
-      .def("to_text", nb::overload_cast<const Fit&>(&to_text))
-      .def("to_json", &to_json)
+      .def_ro("vcov", &Fit::vcov)
+      .def_ro("n_clusters", &Fit::n_clusters)
+      .def("to_text",
+           [](const Fit& fit, double level, bool exponentiate, const Names& contrasts) {
+             return to_text(fit, {level, exponentiate, contrasts});
+           })
+      .def("to_json",
+           [](const Fit& fit, double level, bool exponentiate, const Names& contrasts) {
+             return to_json(fit, {level, exponentiate, contrasts});
+           })
       .def("to_bytes",
            [](const Fit& fit) {
              const std::string bytes = fit.model.to_bytes();
@@ -50,28 +66,36 @@ void bind_fit(nb::module_& module) {
 
   module.def(
       "fit",
-      [](const std::string& formula, const Data& data, const std::string& family,
-         const std::string& link, const std::string& method, const std::string& weights,
-         const std::string& frequency, const std::string& where, const std::string& event,
-         int threads) {
-        return fit(formula, data,
-                   {family, nullptr, link, method, weights, frequency, where, event,
-                    interruptible(threads)});
+      [](const std::string& formula, const Data& data, const Names& words, int threads) {
+        return fit(formula, data, options_of(words, threads));
+      },
+      Unlocked());
+  module.def(
+      "anova",
+      [](const std::string& formula, const Data& data, const Names& words, bool drop, int threads) {
+        const Anova result = anova(formula, data, options_of(words, threads),
+                                   drop ? AnovaKind::kDrop : AnovaKind::kSequential);
+        return Names{to_json(result), to_text(result)};
       },
       Unlocked());
   module.def(
       "fit_arrays",
       [](const std::vector<InputArray>& x, std::size_t columns, const InputArray& y,
          const OptionalArray& weights, const OptionalArray& frequency, const OptionalArray& offset,
-         bool intercept, const std::string& family, const std::string& link,
-         const std::string& method, int threads) {
+         const OptionalArray& cluster, bool intercept, const std::string& family,
+         const std::string& link, const std::string& method, const std::string& vcov, int threads) {
         return fit_arrays(
             {to_predictors(x, columns), to_numbers(y), to_numbers(weights), to_numbers(frequency),
-             to_numbers(offset), intercept},
-            {.family = family, .link = link, .method = method, .control = interruptible(threads)});
+             to_numbers(offset), intercept, to_numbers(cluster)},
+            {.family = family,
+             .link = link,
+             .method = method,
+             .vcov = vcov,
+             .control = interruptible(threads)});
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), Unlocked());
+      nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+      Unlocked());
 }
 
 void bind_prediction(nb::module_& module) {

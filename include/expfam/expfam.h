@@ -1,5 +1,6 @@
 #pragma once
 
+#include "expfam/anova.h"
 #include "expfam/control.h"
 #include "expfam/data.h"
 #include "expfam/distribution.h"

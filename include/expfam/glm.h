@@ -24,7 +24,10 @@ struct FitOptions {
   const Family* own_family = nullptr;
   /// The family's default link, if empty.
   std::string link;
+  /// Or "firth".
   std::string method = "mle";
+  /// "model", or "hc0" to "hc3" for robust errors. If empty, "hc0" with clusters and else "model".
+  std::string vcov;
 
   // These are for a formula only.
   /// The column of prior weights.
@@ -35,6 +38,8 @@ struct FitOptions {
   std::string where;
   /// The level of a text response whose probability is modelled; by default the second of two.
   std::string event;
+  /// The column of labels within which rows may be dependent.
+  std::string cluster;
 
   Control control;
 };
@@ -63,6 +68,8 @@ struct Arrays {
   Numbers frequency;
   Numbers offset;
   bool intercept = true;
+  /// Any numbers, as labels.
+  Numbers cluster;
 };
 
 struct PredictOptions {
@@ -127,6 +134,9 @@ struct FitSummary {
   std::string family;
   std::string link;
   std::string method;
+  std::string vcov = "model";
+  /// 0 without clusters.
+  std::size_t n_clusters = 0;
   /// The rows used, each counted by its frequency.
   double n = 0;
   std::size_t n_dropped = 0;
@@ -150,8 +160,10 @@ struct FitSummary {
 struct Fit : FitSummary {
   explicit Fit(Model fitted);
 
-  /// The table, with Wald tests and 95% intervals.
-  [[nodiscard]] std::vector<Coefficient> coefficients() const;
+  /// The table, with Wald tests and intervals.
+  [[nodiscard]] std::vector<Coefficient> coefficients(double level = 0.95) const;
+  /// The same for a sum of coefficients, such as "x + 2*x:g[b]".
+  [[nodiscard]] Coefficient contrast(const std::string& sum, double level = 0.95) const;
 
   Model model;
 };
@@ -160,8 +172,15 @@ struct Fit : FitSummary {
 Fit fit(const std::string& formula, const Data& data, const FitOptions& options = {});
 Fit fit_arrays(const Arrays& arrays, const FitOptions& options = {});
 
+struct TableOptions {
+  double level = 0.95;
+  /// Adds odds, rate or hazard ratios. Only the logit, log and cloglog links have them.
+  bool exponentiate = false;
+  std::vector<std::string> contrasts;
+};
+
 /// The summary table, as the command prints it.
-std::string to_text(const Fit& fit);
-std::string to_json(const Fit& fit);
+std::string to_text(const Fit& fit, const TableOptions& options = {});
+std::string to_json(const Fit& fit, const TableOptions& options = {});
 
 }  // namespace expfam

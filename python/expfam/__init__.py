@@ -5,12 +5,13 @@ from ._distributions import CLASSES as _CLASSES
 from ._distributions import Distribution, dist
 from ._divergences import Divergences, cross_entropy, divergence, hellinger, kl, renyi, tv
 from ._estimate import Estimate, Estimates, Simulation, estimate, simulate
-from ._glm import Fit, fit, fit_arrays, load
+from ._glm import Anova, Fit, anova, fit, fit_arrays, load
 from ._maxent import Calibration, Maxent, calibrate, maxent
 from ._results import ExpfamWarning, Table
 from ._update import Update, merge, update
 
 __all__ = [
+    "Anova",
     "Calibration",
     "Distribution",
     "Divergences",
@@ -25,6 +26,7 @@ __all__ = [
     "Table",
     "Update",
     "__version__",
+    "anova",
     "calibrate",
     "cross_entropy",
     "dist",

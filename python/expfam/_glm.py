@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _core
 from ._core import InputError
 from ._data import open_data
-from ._results import ExpfamWarning, Table, issue
+from ._results import Described, ExpfamWarning, Table, issue
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
@@ -29,12 +29,20 @@ class _Field(Generic[T]):
         return self if fit is None else getattr(fit._core, self._name)  # type: ignore[return-value]
 
 
+def _table(rows: list[dict[str, Any]]) -> Table:
+    usual = ["term", "estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
+    columns = {name: np.array([row[name] for row in rows], object) for name in [*rows, usual][0]}
+    return Table({k: v if k == "term" else v.astype(float) for k, v in columns.items()})
+
+
 class Fit:
     """A fitted model. Its numbers are as R defines them; NaN stands for "undefined"."""
 
     family = _Field[str]()
     link = _Field[str]()
     method = _Field[str]()
+    vcov = _Field[str]()
+    n_clusters = _Field[int]()
     n = _Field[int]()
     n_dropped = _Field[int]()
     converged = _Field[bool]()
@@ -69,12 +77,16 @@ class Fit:
     @cached_property
     def coefficients(self) -> Table:
         """The columns term, estimate, std_error, statistic, p_value, conf_low and conf_high."""
-        rows = self.to_dict()["coefficients"]
-        names = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
-        numbers = {
-            name: np.array([row[name] for row in rows], object).astype(float) for name in names
-        }
-        return Table({"term": np.array(self.terms, object), **numbers})
+        return self.table()
+
+    def table(self, level: float = 0.95, *, exponentiate: bool = False) -> Table:
+        """`coefficients` at any level; `exponentiate` adds ratio, ratio_low and ratio_high."""
+        return _table(json.loads(self._core.to_json(level, exponentiate, []))["coefficients"])
+
+    def contrast(self, *sums: str, level: float = 0.95, exponentiate: bool = False) -> Table:
+        """As `table`, for sums of coefficients such as "x + 2*x:g[b]"."""
+        described = json.loads(self._core.to_json(level, exponentiate, list(sums)))
+        return _table(described.get("contrasts", []))
 
     @cached_property
     def covariance(self) -> Floats:
@@ -144,7 +156,7 @@ class Fit:
 
     def to_dict(self) -> dict[str, Any]:
         """What `expfam fit --json` prints."""
-        described: dict[str, Any] = json.loads(self._core.to_json())
+        described: dict[str, Any] = json.loads(self._core.to_json(0.95, False, []))
         return described
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -152,7 +164,7 @@ class Fit:
         self._core.save(path)
 
     def __repr__(self) -> str:
-        return self._core.to_text().rstrip("\n")
+        return self._core.to_text(0.95, False, []).rstrip("\n")
 
     def __reduce__(self) -> tuple[Callable[..., "Fit"], tuple[Any, ...]]:
         return _from_bytes, (self._core.to_bytes(), self._columns)
@@ -177,6 +189,25 @@ def _text(value: str | None, option: str) -> str:
     return value or ""
 
 
+def _words(
+    formula: str,
+    family: str,
+    link: str | None,
+    method: str,
+    vcov: str | None,
+    weights: str | None,
+    frequency: str | None,
+    where: str | None,
+    event: str | float | None,
+    cluster: str | None,
+) -> list[str]:
+    if not isinstance(formula, str):
+        raise InputError("the formula comes first, then the data: fit('y ~ x', data)")
+    rows = [_text(weights, "weights"), _text(frequency, "frequency"), _text(where, "where")]
+    level = "" if event is None else str(event)
+    return [family, link or "", method, vcov or "", *rows, level, _text(cluster, "cluster")]
+
+
 def fit(
     formula: str,
     data: Any,
@@ -184,6 +215,8 @@ def fit(
     *,
     link: str | None = None,
     method: str = "mle",
+    vcov: str | None = None,
+    cluster: str | None = None,
     weights: str | None = None,
     frequency: str | None = None,
     where: str | None = None,
@@ -199,7 +232,9 @@ def fit(
         data: A pandas, Polars, PyArrow or DuckDB table, a dict of columns, or a file's path.
         family: gaussian, binomial, poisson, gamma, invgauss, quasibinomial or quasipoisson.
         link: By default, the family's canonical one.
-        method: Only "mle".
+        method: "mle", or "firth", which reduces bias and is finite under separation.
+        vcov: "hc0" to "hc3", for robust errors.
+        cluster: The column of labels within which rows may be dependent.
         weights: The column of prior weights; for proportions, the numbers of trials.
         frequency: The column that says how many times each row counts.
         where: An expression that the rows to use satisfy, such as "age >= 18".
@@ -212,22 +247,39 @@ def fit(
         InputError: The input is wrong.
         NoAnswerError: The input is fine, but no trustworthy answer exists or was reached.
     """
-    if not isinstance(formula, str):
-        raise InputError("the formula comes first, then the data: fit('y ~ x', data)")
-    core = _core.fit(
-        formula,
-        open_data(data, na),
-        family,
-        link or "",
-        method,
-        _text(weights, "weights"),
-        _text(frequency, "frequency"),
-        _text(where, "where"),
-        "" if event is None else str(event),
-        threads or 0,
-    )
+    words = _words(formula, family, link, method, vcov, weights, frequency, where, event, cluster)
+    core = _core.fit(formula, open_data(data, na), words, threads or 0)
     issue(core.warnings)
     return Fit(core)
+
+
+class Anova(Described):
+    """An analysis of deviance. `terms` has a row for each term."""
+
+    def __init__(self, description: str, text: str) -> None:
+        super().__init__(description, text)
+        self.terms = _table(self.to_dict()["terms"])
+
+
+def anova(
+    formula: str,
+    data: Any,
+    family: str = "gaussian",
+    *,
+    drop: bool = False,
+    link: str | None = None,
+    weights: str | None = None,
+    frequency: str | None = None,
+    where: str | None = None,
+    event: str | float | None = None,
+    na: str | Sequence[str] | None = None,
+    threads: int | None = None,
+) -> Anova:
+    """Tests each term after those before it; with `drop`, after all that do not contain it."""
+    words = _words(formula, family, link, "mle", None, weights, frequency, where, event, None)
+    result = Anova(*_core.anova(formula, open_data(data, na), words, drop, threads or 0))
+    result.warn()
+    return result
 
 
 def fit_arrays(
@@ -237,6 +289,8 @@ def fit_arrays(
     *,
     link: str | None = None,
     method: str = "mle",
+    vcov: str | None = None,
+    cluster: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     frequency: ArrayLike | None = None,
     offset: ArrayLike | None = None,
@@ -254,10 +308,12 @@ def fit_arrays(
         _arrays.optional_vector(weights, "weights"),
         _arrays.optional_vector(frequency, "frequency"),
         _arrays.optional_vector(offset, "offset"),
+        _arrays.optional_vector(cluster, "cluster"),
         intercept,
         family,
         link or "",
         method,
+        vcov or "",
         threads or 0,
     )
     issue(core.warnings)

@@ -17,6 +17,7 @@ struct FrameOptions {
   std::string where;
   std::string weights;
   std::string frequency;
+  std::string cluster;
 };
 
 /// The rows that have all that a model needs.
@@ -33,6 +34,7 @@ struct TrainingFrame : Frame {
   Value response;
   Numbers weights;
   Numbers frequency;
+  Column cluster;
   /// For missing values.
   std::size_t dropped = 0;
 };

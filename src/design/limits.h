@@ -18,4 +18,7 @@ inline constexpr std::size_t kMaxDenseColumns = 12'000;
 /// The largest factor's levels times the other columns.
 inline constexpr std::size_t kMaxCrossElements = 150'000'000;
 
+/// Robust errors and Firth's method treat every column as dense.
+inline constexpr std::size_t kMaxInfluenceColumns = 3000;
+
 }  // namespace expfam

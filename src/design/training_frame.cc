@@ -31,6 +31,9 @@ class Trainer {
     frame_.encoding.constants = scope.constants;
     const std::size_t response = values.size();
     values.push_back({&formula.response, evaluate(formula.response.node, formula.syntax, scope)});
+    const Variable cluster{{.text = options_.cluster}, options_.cluster};
+    if (!cluster.label.empty()) values.push_back({&cluster, {scope.columns.at(cluster.label)}});
+    const std::size_t weights = values.size();
     note_inputs();
     filter_->drop_incomplete(sheet_, values);
     frame_.dropped = filter_->dropped();
@@ -44,7 +47,8 @@ class Trainer {
     if (frame_.response.kind == ColumnKind::kText) {
       frame_.response = {with_levels(frame_.response, occurring_levels(values[response]))};
     }
-    if (!options_.weights.empty()) frame_.weights = values[response + 1].value.values;
+    if (!options_.weights.empty()) frame_.weights = values[weights].value.values;
+    if (!cluster.label.empty()) frame_.cluster = values[response + 1].value;
     if (!options_.frequency.empty()) frame_.frequency = values.back().value.values;
     assemble_frame(frame_.encoding, values, sheet_, frame_);
     return std::move(frame_);
@@ -59,11 +63,13 @@ class Trainer {
     });  // pandas' row labels
     std::erase(dot, options_.weights);
     std::erase(dot, options_.frequency);
+    std::erase(dot, options_.cluster);
     const Formula& formula = frame_.encoding.formula = parse_formula(std::move(text), dot);
     requests.add(formula.response.node, formula.syntax);
     for (const Variable& variable : formula.variables) requests.add(variable.node, formula.syntax);
     for (const Variable& offset : formula.offsets) requests.add(offset.node, formula.syntax);
     for (const Variable& removed : formula.removed) requests.check(removed.node, formula.syntax);
+    if (!options_.cluster.empty()) requests.add(options_.cluster, Reading::kLabels);
     filter_ = std::make_unique<RowFilter>(options_, requests);
     return requests.read(data, control);
   }

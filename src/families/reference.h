@@ -13,6 +13,8 @@ class Reference {
   [[nodiscard]] double quantile(double level) const;
   /// P(|T| >= |statistic|).
   [[nodiscard]] double two_sided(double statistic) const;
+  /// P(the sum of the squares of `count` such statistics >= `squares`): by F, or by chi-squared.
+  [[nodiscard]] double joint(double squares, double count) const;
 
  private:
   double df_;

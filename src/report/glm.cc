@@ -7,8 +7,12 @@
 
 namespace expfam {
 
-std::string to_text(const Fit& fit) { return with_warnings(fit_text(describe(fit)), fit.warnings); }
+std::string to_text(const Fit& fit, const TableOptions& options) {
+  return with_warnings(fit_text(describe(fit, options)), fit.warnings);
+}
 
-std::string to_json(const Fit& fit) { return to_text(describe(fit)); }
+std::string to_json(const Fit& fit, const TableOptions& options) {
+  return to_text(describe(fit, options));
+}
 
 }  // namespace expfam

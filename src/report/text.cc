@@ -12,12 +12,6 @@ namespace {
 
 std::string text_of(const Json& value) { return printable(value.get<std::string>()); }
 
-std::string p_value(const Json& value) {
-  const double p = read_number(value);
-  if (p < 1e-300) return "<1e-300";
-  return p < 1e-4 ? compose("{:.1e}", p) : brief(value, 3);
-}
-
 std::string heading(const Json& fit) {
   std::string text = fit["formula"].is_null() ? "" : text_of(fit["formula"]) + "\n";
   text += compose("{} family, {} link; {}", text_of(fit["family"]), text_of(fit["link"]),
@@ -25,18 +19,26 @@ std::string heading(const Json& fit) {
   if (!fit["event"].is_null()) {
     text += compose("; the event is {}", quote(fit["event"].get<std::string>()));
   }
+  if (fit["method"] == "firth") text += "; Firth's method";
+  if (fit["vcov"] != "model") text += compose("; {} errors", text_of(fit["vcov"]));
+  if (fit["n_clusters"] != 0) text += compose(" in {} clusters", fit["n_clusters"].dump());
   return text + "\n";
 }
 
-std::string coefficient_table(const Json& fit) {
-  std::vector<std::vector<std::string>> rows{
-      {"", "estimate", "std. error", fit["statistic"], "p", "2.5%", "97.5%"}};
-  for (const Json& row : fit["coefficients"]) {
+std::string coefficient_table(const Json& fit, const char* list, const char* title) {
+  const double tail = 50 * (1 - fit["level"].get<double>());
+  const bool ratios = fit.contains("ratio");
+  Rows rows{{title, "estimate", "std. error", fit["statistic"], "p", compose("{:.8g}%", tail),
+             compose("{:.8g}%", 100 - tail)}};
+  if (ratios) rows[0].insert(rows[0].end() - 2, fit["ratio"].get<std::string>());
+  for (const Json& row : fit[list]) {
     const double statistic = read_number(row["statistic"]);
     rows.push_back(
         {text_of(row["term"]), brief(row["estimate"], 5), brief(row["std_error"], 4),
          std::abs(statistic) < 1e5 ? compose("{:.2f}", statistic) : brief(row["statistic"], 3),
-         p_value(row["p_value"]), brief(row["conf_low"], 4), brief(row["conf_high"], 4)});
+         p_text(row["p_value"]), brief(row[ratios ? "ratio_low" : "conf_low"], 4),
+         brief(row[ratios ? "ratio_high" : "conf_high"], 4)});
+    if (ratios) rows.back().insert(rows.back().end() - 2, brief(row["ratio"], 4));
   }
   return align(rows);
 }
@@ -85,6 +87,12 @@ std::string brief(const Json& number, int digits) {
   return value == 0 ? "0" : compose("{:#.{}g}", value, digits);
 }
 
+std::string p_text(const Json& value) {
+  const double p = read_number(value);
+  if (p < 1e-300) return "<1e-300";
+  return p < 1e-4 ? compose("{:.1e}", p) : brief(value, 3);
+}
+
 std::string numbers_text(const Json& value, int digits) {
   constexpr std::size_t kShown = 12;
   if (!value.is_array())
@@ -120,7 +128,9 @@ std::string rows_text(const Json& result) {
 }
 
 std::string fit_text(const Json& fit) {
-  std::string text = compose("{}\n{}\n{}", heading(fit), coefficient_table(fit), footing(fit));
+  std::string text = compose("{}\n{}\n", heading(fit), coefficient_table(fit, "coefficients", ""));
+  if (fit.contains("contrasts")) text += coefficient_table(fit, "contrasts", "Contrast") + "\n";
+  text += footing(fit);
   if (fit.contains("covariance")) {
     std::vector<std::vector<std::string>> rows{{"Covariance"}};
     for (const Json& row : fit["covariance"]) {

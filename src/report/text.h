@@ -15,6 +15,8 @@ std::string align(const std::vector<std::vector<std::string>>& rows);
 /// A described number with a few significant digits; "NA" for null.
 std::string brief(const Json& number, int digits);
 
+std::string p_text(const Json& value);
+
 /// A described number, or nested lists of them. Long lists lose their middle.
 std::string numbers_text(const Json& value, int digits);
 

@@ -33,6 +33,8 @@ FitSummary read_summary(const Json& fit) {
   FitSummary summary{.family = fit.at("family"),
                      .link = fit.at("link"),
                      .method = fit.at("method"),
+                     .vcov = fit.value("vcov", "model"),
+                     .n_clusters = fit.value("n_clusters", std::size_t(0)),
                      .n_dropped = fit.at("n_dropped"),
                      .iterations = fit.at("iterations")};
   for (const auto& [name, member] : kCounts) summary.*member = read_number(fit.at(name));
@@ -135,14 +137,46 @@ Model load_model(std::string_view bytes, std::string_view label) {
   }
 }
 
+std::string ratio_name(const Fit& fit) {
+  if (fit.link == "logit") return "odds ratio";
+  if (fit.link == "cloglog") return "hazard ratio";
+  if (fit.link != "log")
+    refuse(
+        "with the {} link, a coefficient's exponential is no ratio; that needs the logit, log or "
+        "cloglog link",
+        fit.link);
+  return fit.family.ends_with("poisson")    ? "rate ratio"
+         : fit.family.ends_with("binomial") ? "risk ratio"
+                                            : "mean ratio";
+}
+
+Json describe_row(const Coefficient& row, const TableOptions& options) {
+  Json result{{"term", row.term},
+              {"estimate", describe(row.estimate)},
+              {"std_error", describe(row.std_error)},
+              {"statistic", describe(row.statistic)},
+              {"p_value", describe(row.p_value)},
+              {"conf_low", describe(row.conf_low)},
+              {"conf_high", describe(row.conf_high)}};
+  if (options.exponentiate) {
+    result.update({{"ratio", describe(std::exp(row.estimate))},
+                   {"ratio_low", describe(std::exp(row.conf_low))},
+                   {"ratio_high", describe(std::exp(row.conf_high))}});
+  }
+  return result;
+}
+
 }  // namespace
 
-Json describe(const Fit& fit) {
+Json describe(const Fit& fit, const TableOptions& options) {
   const Model::State& state = fit.model.state();
   const bool has_formula = state.encoding && !state.arrays;
   Json result{{"family", fit.family},
               {"link", fit.link},
               {"method", fit.method},
+              {"vcov", fit.vcov},
+              {"n_clusters", fit.n_clusters},
+              {"level", options.level},
               {"formula", has_formula ? Json(state.encoding->formula.syntax.source()) : Json()},
               {"event", state.event.empty() ? Json() : Json(state.event)},
               {"reference_levels", Json::object()},
@@ -157,16 +191,12 @@ Json describe(const Fit& fit) {
   for (const auto& [name, member] : kCounts) result[name] = describe_count(fit.*member);
   for (const auto& [name, member] : kStatistics) result[name] = describe(fit.*member);
   result["statistic"] = std::isinf(state.degrees_of_freedom) ? "z" : "t";
+  if (options.exponentiate) result["ratio"] = ratio_name(fit);
   Json& table = result["coefficients"] = Json::array();
-  for (const Coefficient& row : fit.coefficients()) {
-    table.push_back({{"term", row.term},
-                     {"estimate", describe(row.estimate)},
-                     {"std_error", describe(row.std_error)},
-                     {"statistic", describe(row.statistic)},
-                     {"p_value", describe(row.p_value)},
-                     {"conf_low", describe(row.conf_low)},
-                     {"conf_high", describe(row.conf_high)}});
-  }
+  for (const Coefficient& row : fit.coefficients(options.level))
+    table.push_back(describe_row(row, options));
+  for (const std::string& sum : options.contrasts)
+    result["contrasts"].push_back(describe_row(fit.contrast(sum, options.level), options));
   result["warnings"] = describe(fit.warnings);
   return result;
 }

@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "models/glm/maximise.h"
+#include "models/glm/firth.h"
+#include "models/glm/sandwich.h"
 
 namespace expfam {
 namespace {
@@ -26,7 +27,9 @@ class Estimator {
     if (null && rows_.shape().intercept && null->limits.empty() && !null->on_boundary) {
       options.intercept = null->coefficients[0];
     }
-    maximum_ = maximise(rows_, regression_, response_, options, control_);
+    maximum_ = summary_.method == "firth"
+                   ? maximise_firth(rows_, regression_, response_, control_)
+                   : maximise(rows_, regression_, response_, options, control_);
     summarise();
     if (!null_is_constant()) summary_.null_deviance = null ? null->deviance : kInfinity;
     if (!null_is_constant() && !null && rows_.shape().intercept) {
@@ -101,7 +104,9 @@ class Estimator {
 
   void report_coefficients() {
     RootForm& covariance = maximum_.covariance;
-    if (const double scale = std::sqrt(summary_.dispersion); scale != 1) {
+    if (summary_.vcov != "model") {
+      covariance = sandwich(rows_, maximum_, summary_);
+    } else if (const double scale = std::sqrt(summary_.dispersion); scale != 1) {
       for (double& value : covariance.diagonal) value *= scale;
       for (double& value : covariance.root.flat()) value *= scale;
     }
@@ -134,9 +139,10 @@ class Estimator {
       warnings.push_back(
           {"separation",
            compose("the data are separated: {} can be fitted exactly, so there is no "
-                   "finite estimate for {}. Any other coefficient is given at its limit",
-                   count_of(maximum_.separated_rows, "row"),
-                   names_where(&Estimator::is_unbounded))});
+                   "finite estimate for {}. Any other coefficient is given at its limit{}",
+                   count_of(maximum_.separated_rows, "row"), names_where(&Estimator::is_unbounded),
+                   regression_.takes_firth() ? ". Firth's method (--method firth) keeps all finite"
+                                             : "")});
     }
     if (maximum_.on_boundary) {
       warnings.push_back(

@@ -339,6 +339,7 @@ class Maximiser {
     result_.deviance = std::max(0.0, totals.deviance - last_.decrement);
     result_.pearson = std::max(0.0, totals.pearson - last_.decrement);
     result_.iterations = iterations_;
+    result_.set_aside = set_aside_;
     result_.on_boundary = on_boundary_;
     return std::move(result_);
   }

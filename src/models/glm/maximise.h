@@ -28,6 +28,7 @@ struct Maximum {
   std::vector<SparseVector> dependencies;
 
   Separation separation;
+  SetAside set_aside;
   std::size_t separated_rows = 0;
   /// Under separation, for each coefficient: 0 if it is finite, else its limit or NaN.
   std::vector<double> limits;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "models/glm/influence.h"
 #include "models/glm/pass.h"
 #include "models/glm/recession.h"
 
@@ -112,6 +113,12 @@ class MemoryRows final : public RowSource {
 
   DensitySums sum_density(const DensityRequest& request) override {
     return expfam::sum_density(context_.observations, context_.family, request, context_.control);
+  }
+
+  InfluenceSums sum_influence(const InfluenceRequest& request) override {
+    layout_.use(request.pass.basis);
+    return expfam::sum_influence(layout_, context_.observations, context_.likelihood, request,
+                                 context_.control);
   }
 
   Extremes find_extremes(const ExtremesRequest& request) override {

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "design/limits.h"
-#include "families/reference.h"
 #include "linalg/products.h"
 
 namespace expfam {
@@ -56,19 +55,5 @@ std::vector<double> Model::covariance() const {
 }
 
 Fit::Fit(Model fitted) : FitSummary(fitted.state().summary), model(std::move(fitted)) {}
-
-std::vector<Coefficient> Fit::coefficients() const {
-  const Reference reference(model.state().degrees_of_freedom);
-  const double reach = reference.quantile(0.975);
-  std::vector<Coefficient> table;
-  for (std::string& term : model.terms()) {
-    const double value = estimate[table.size()];
-    const double error = std_error[table.size()];
-    table.push_back({std::move(term), value, error, value / error,
-                     reference.two_sided(value / error), value - (reach * error),
-                     value + (reach * error)});
-  }
-  return table;
-}
 
 }  // namespace expfam

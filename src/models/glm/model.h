@@ -45,7 +45,7 @@ std::shared_ptr<const Encoding> encoding_of(const Model::State& state);
 std::vector<std::string> term_names(const Model::State& state);
 
 /// The result of `expfam fit --json`.
-Json describe(const Fit& fit);
+Json describe(const Fit& fit, const TableOptions& options = {});
 
 inline constexpr auto kPredictionLists =
     std::to_array<std::pair<const char*, std::vector<double> Prediction::*>>(

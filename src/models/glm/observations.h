@@ -18,6 +18,9 @@ struct Observations {
   Numbers weights;
   Numbers frequency;
   Numbers offset;
+  /// Codes, all of which occur, and their number.
+  Numbers cluster = {};
+  std::size_t clusters = 0;
 };
 
 using RowBlock = std::array<double, kBlockRows>;

@@ -148,6 +148,20 @@ void PassWorker::predict(const PassPlan& plan) {
   }
 }
 
+const LikelihoodTile& PassWorker::evaluate(const PassPlan& plan, RowTotals& totals) {
+  predict(plan);
+  view_.ancillary = plan.ancillary;
+  view_.information = plan.request.information;
+  view_.barrier = plan.request.barrier;
+  view_.about_response = plan.request.about_response;
+  if (plan.request.aim) {
+    measure_miss(*plan.request.aim, view_, totals);
+  } else {
+    likelihood_.evaluate(view_, totals);
+  }
+  return view_;
+}
+
 void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
   const std::size_t count = view_.count;
   if (plan.request.information == Information::kUnit) {
@@ -156,16 +170,7 @@ void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
     tile_.add_gram(curvatures_[0], sums.grams_[0]);
     return;
   }
-  predict(plan);
-  view_.ancillary = plan.ancillary;
-  view_.information = plan.request.information;
-  view_.barrier = plan.request.barrier;
-  view_.about_response = plan.request.about_response;
-  if (plan.request.aim) {
-    measure_miss(*plan.request.aim, view_, sums.totals_);
-  } else {
-    likelihood_.evaluate(view_, sums.totals_);
-  }
+  evaluate(plan, sums.totals_);
   for (std::size_t k = 0; k < predictors_.size(); ++k) {
     tile_.add_transposed_product(scores_[k], sums.scores_[k]);
   }

@@ -47,10 +47,12 @@ class PassWorker {
 
   /// Loads a tile, with weight 0 for the rows that the plan sets aside.
   void load(const PassPlan& plan, std::size_t first, std::size_t count);
+  /// Gives the loaded rows their scores and curvatures.
+  const LikelihoodTile& evaluate(const PassPlan& plan, RowTotals& totals);
   /// Adds the loaded tile to `sums`.
   void add_tile(const PassPlan& plan, SlotSums& sums);
 
-  [[nodiscard]] const Tile& tile() const { return tile_; }
+  Tile& tile() { return tile_; }
   /// For each row of the tile, its way if it is set aside, else 0. Empty if the plan has no pushes.
   [[nodiscard]] const std::vector<int>& ways() const { return ways_; }
 

@@ -40,6 +40,9 @@ struct Regression : LinkRange {
   [[nodiscard]] bool canonical() const {
     return link->facts().name == family->facts().canonical_link;
   }
+  [[nodiscard]] bool takes_firth() const {
+    return canonical() && !estimates_dispersion() && !bounded();
+  }
   /// Whether the deviance is a quadratic in the coefficients.
   [[nodiscard]] bool quadratic() const { return canonical() && link->facts().name == "identity"; }
 };

@@ -112,6 +112,29 @@ struct Extremes {
   std::size_t unmoved = 0;
 };
 
+/// A row is turned into z, its products with some axes whose outer products sum to the inverse
+/// information.
+struct InfluenceRequest {
+  enum class Kind : std::uint8_t { kRows, kClusters, kFirth };
+
+  PassRequest pass;
+  std::vector<std::vector<double>> axes;
+  Kind kind;
+  /// How many times a row's squared score is divided by 1 less its leverage.
+  int inflations = 0;
+  /// For Firth's method: the canonical link.
+  std::string link = {};
+};
+
+struct InfluenceSums {
+  /// The lower triangle of the sum of the outer products of score times z, by row or by cluster.
+  Matrix meat;
+  /// What Firth's method adds to the score.
+  std::vector<double> adjustment;
+  /// Those whose leverage is 1.
+  std::size_t exact_rows = 0;
+};
+
 struct SourceShape {
   std::size_t rows = 0;
   std::size_t columns = 0;
@@ -134,6 +157,7 @@ class RowSource {
   virtual void sum(const PassRequest& request, PassSums& sums) = 0;
   virtual ResponseSums sum_response() = 0;
   virtual DensitySums sum_density(const DensityRequest& request) = 0;
+  virtual InfluenceSums sum_influence(const InfluenceRequest& request) = 0;
   virtual Extremes find_extremes(const ExtremesRequest& request) = 0;
 
   /// About one in `every` of the rows, from all parts of the data. It must not outlive this source.

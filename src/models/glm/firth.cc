@@ -1,0 +1,93 @@
+#include "models/glm/firth.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "models/glm/influence.h"
+#include "models/glm/rank.h"
+#include "solve/newton.h"
+
+namespace expfam {
+namespace {
+
+/// Half the deviance, less half the log-determinant of the information.
+class Penalised final : public Objective {
+ public:
+  Penalised(RowSource& rows, const Link& link, const Rank& rank, const Control& control)
+      : rows_(rows), omitted_(rank.omitted), control_(control) {
+    request_.link = link.facts().name;
+    request_.pass = {.basis = rank.basis, .information = Information::kExpected};
+  }
+
+  double evaluate(std::span<const double> point, bool /*with_curvature*/,
+                  std::span<double> gradient) override {
+    request_.pass.parameters.assign(point.begin(), point.end());
+    rows_.sum(request_.pass, sums);
+    if (!std::isfinite(sums.totals.deviance + sums.totals.information)) return kInfinity;
+    latest_.factorise(sums.information[0], omitted_, {}, control_);
+    if (!latest_.weak().empty()) return kInfinity;
+    covariance = latest_.inverse();
+    request_.axes = axes_of(covariance, "Firth's method");
+    const Vector adjustment = rows_.sum_influence(request_).adjustment;
+    double value = sums.totals.deviance / 2;
+    const Partition& partition = sums.information[0].partition;
+    for (std::size_t j = 0; j < point.size(); ++j) {
+      gradient[j] = omitted_[j] != 0 ? 0 : -sums.score[j] - adjustment[j];
+      if (omitted_[j] == 0)
+        value += std::log(partition.in_run(j) ? covariance.diagonal[j]
+                                              : covariance.root[j][partition.other_of(j)]);
+    }
+    return value;
+  }
+  bool factorise() override {
+    cholesky_ = latest_;
+    return true;
+  }
+  void solve(std::span<double> v) const override { cholesky_.solve(v); }
+  Verdict judge(std::span<const double> /*step*/, double decrement) override {
+    return {std::sqrt(decrement) / 1e-8};
+  }
+
+  /// Of the last evaluation, in the basis.
+  PassSums sums;
+  RootForm covariance;
+
+ private:
+  RowSource& rows_;
+  const std::vector<char>& omitted_;
+  const Control& control_;
+  InfluenceRequest request_{.kind = InfluenceRequest::Kind::kFirth};
+  Cholesky latest_;
+  Cholesky cholesky_;
+};
+
+}  // namespace
+
+Maximum maximise_firth(RowSource& rows, const Regression& regression, const ResponseSums& response,
+                       const Control& control) {
+  Vector point(rows.shape().columns);
+  if (rows.shape().intercept) {
+    point[0] = regression.link->apply((response.weighted_response + 0.5) / (response.weight + 1)) -
+               (response.weighted_offset / response.weight);
+  }
+  Rank rank = find_rank(rows, {}, {}, point, control);
+  rank.omitted.resize(point.size());
+  Penalised objective(rows, *regression.link, rank, control);
+  const NewtonSummary summary =
+      minimise(objective, point,
+               {.curvature = NewtonOptions::Curvature::kApproximate, .max_iterations = 500});
+  if (summary.stop != NewtonSummary::Stop::kConverged) {
+    throw NoAnswerError(
+        compose("Firth's method did not converge: it stopped after {} steps", summary.iterations));
+  }
+  return {.coefficients = to_design(rank.basis, point),
+          .covariance = to_design(rank.basis, std::move(objective.covariance)),
+          .deviance = objective.sums.totals.deviance,
+          .pearson = objective.sums.totals.pearson,
+          .iterations = summary.iterations,
+          .aliased = rank.omitted,
+          .dependencies = rank.null};
+}
+
+}  // namespace expfam

@@ -1,0 +1,93 @@
+#include "models/glm/sandwich.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "linalg/products.h"
+#include "models/glm/influence.h"
+
+namespace expfam {
+namespace {
+
+constexpr std::size_t kFewClusters = 20;
+
+/// L with L L' = the semidefinite matrix whose lower triangle is given: Cholesky's method, pivoted.
+Matrix semidefinite_root(const Matrix& lower) {
+  const std::size_t size = lower.rows();
+  Matrix root(size, size);
+  Vector left(size, 1);  // the share of each diagonal entry that is not yet explained
+  for (std::size_t j = 0; j < size; ++j) left[j] = lower[j][j] > 0 ? 1 : 0;
+  for (std::size_t k = 0; k < size; ++k) {
+    const std::size_t pivot = std::ranges::max_element(left) - left.begin();
+    if (!(left[pivot] > 1e-13)) break;
+    const double length = root[pivot][k] =
+        std::sqrt(std::exchange(left[pivot], 0) * lower[pivot][pivot]);
+    for (std::size_t j = 0; j < size; ++j) {
+      if (!(left[j] > 0)) continue;
+      root[j][k] =
+          (lower[std::max(j, pivot)][std::min(j, pivot)] - dot({root[j], k}, root[pivot])) / length;
+      left[j] -= root[j][k] * root[j][k] / lower[j][j];
+    }
+  }
+  return root;
+}
+
+}  // namespace
+
+std::string choose_vcov(const std::string& given, bool clustered) {
+  const std::vector<std::string> known{"model", "hc0", "hc1", "hc2", "hc3"};
+  const std::string name = given.empty() ? known[clustered ? 1 : 0] : lower_case(given);
+  if (std::ranges::count(known, name) == 0)
+    refuse("there is no covariance {}. {}", quote(given), suggest(given, known));
+  if (clustered && name != "hc0" && name != "hc1")
+    refuse("clustered errors are hc0 or hc1, not {}", name);
+  return name;
+}
+
+RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary) {
+  using Kind = InfluenceRequest::Kind;
+  const auto clusters = double(summary.n_clusters);
+  if (clusters == 1) refuse("all the rows used are in one cluster; clustered errors need several");
+  if (summary.df_residual <= 0)
+    throw NoAnswerError(
+        "there are as many coefficients as rows, so there are no residuals for robust errors");
+  const InfluenceRequest request{
+      {.parameters = maximum.coefficients, .set_aside = maximum.set_aside},
+      axes_of(maximum.covariance, "robust errors"),
+      clusters > 0 ? Kind::kClusters : Kind::kRows,
+      std::max(0, summary.vcov.back() - '1')};
+  const InfluenceSums sums = rows.sum_influence(request);
+  if (sums.exact_rows > 0) {
+    const std::string cause = compose(
+        "the leverage is 1 in {}, such as the only row of a level, so the residual there is 0 "
+        "whatever the variance",
+        count_of(sums.exact_rows, "row"));
+    if (request.inflations > 0)
+      throw NoAnswerError(compose("{} does not exist: {}", summary.vcov, cause));
+    summary.warnings.push_back(
+        {"leverage_one",
+         cause + ". The errors of the coefficients that fit such rows are too small"});
+  }
+  if (clusters > 0 && summary.n_clusters < kFewClusters) {
+    summary.warnings.push_back(
+        {"few_clusters",
+         compose("with only {} clusters, the errors may be much too small", clusters)});
+  }
+  double factor = clusters > 0 ? clusters / (clusters - 1) : 1;
+  if (summary.vcov == "hc1") factor *= (summary.n - (clusters > 0 ? 1 : 0)) / summary.df_residual;
+
+  const Matrix root = semidefinite_root(sums.meat);
+  const std::size_t size = maximum.coefficients.size();
+  RootForm covariance{Vector(size), Matrix(size, root.columns())};
+  for (std::size_t j = 0; j < size; ++j) {
+    for (std::size_t k = 0; k < root.rows(); ++k) {
+      if (request.axes[k][j] != 0)
+        add_scaled(std::sqrt(factor) * request.axes[k][j], {root[k], root.columns()},
+                   covariance.root[j]);
+    }
+  }
+  return covariance;
+}
+
+}  // namespace expfam
