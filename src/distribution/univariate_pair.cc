@@ -81,6 +81,25 @@ Vector comparison_points(const Law& p, const Law& q, const Line& line) {
   return points;
 }
 
+/// A size below which `lead - other` is noise, if its sign keeps changing: a log-density whose
+/// terms cancel has more than its last digit wrong. Each false crossing would add the cdfs' errors
+/// again.
+double noise_between(const Vector& lead, const Vector& other) {
+  constexpr int kMostCrossings = 32;
+  for (double noise = 0; noise < 1e-8; noise = std::max(4 * noise, kEpsilon)) {
+    int changes = 0;
+    bool ahead = false;
+    for (std::size_t k = 0; k < lead.size(); ++k) {
+      const double gap = lead[k] - other[k];
+      if (std::abs(gap) > noise * (1 + std::abs(other[k])) &&
+          std::exchange(ahead, gap > 0) != (gap > 0))
+        ++changes;
+    }
+    if (changes <= kMostCrossings) return noise;
+  }
+  return 0;
+}
+
 /// The points on either side of each change in which density is the higher.
 Vector crossings(const Law& p, const Law& q, const Line& line) {
   const Vector points = comparison_points(p, q, line);
@@ -90,8 +109,9 @@ Vector crossings(const Law& p, const Law& q, const Line& line) {
   q.evaluate(Function::kLogPdf, points.data(), other);
   Vector found;
   std::vector<std::size_t> clear;
+  const double noise = std::max(4 * kEpsilon, line.smooth ? noise_between(lead, other) : 0);
   for (std::size_t k = 0; k < points.size(); ++k) {
-    const double rounding = 4 * kEpsilon * std::min(1 + std::abs(other[k]), kLargest);
+    const double rounding = noise * std::min(1 + std::abs(other[k]), kLargest);
     lead[k] -= other[k];
     if (!(std::abs(lead[k]) > rounding) && !std::isinf(lead[k])) continue;
     clear.push_back(k);

@@ -118,7 +118,11 @@ TEST(Model, AFileOfFormatVersionOneStillOpens) {
   const Model saved = Model::load(EXPFAM_TEST_DATA "/format-1.json");
   const auto data = read_csv(EXPFAM_TEST_DATA "/format-1.csv");
   const Fit fresh = fit("y ~ g + poly(x, 2) + I(2 * x)", *data, {.family = "poisson"});
-  EXPECT_EQ(to_text(Fit(saved)), to_text(fresh));
+  const auto reworded = [](Fit result) {  // a file keeps the words that its warnings had
+    for (Warning& warning : result.warnings) warning.message = warning.code;
+    return to_text(result);
+  };
+  EXPECT_EQ(reworded(Fit(saved)), reworded(fresh));
   EXPECT_THAT(saved.predict(*data).conf_low, Pointwise(testing::NanSensitiveDoubleNear(1e-6),
                                                        fresh.model.predict(*data).conf_low));
 }

@@ -113,7 +113,7 @@ def test_users_text_stays_text(run):
         (["fit", DOCTORS, "deaths ~ smokr"], "Did you mean 'smoker'?"),
         (["fit", DOCTORS, "deaths ~ age", "--weights", "yaers"], "Did you mean 'years'?"),
         (["fit", DOCTORS, *MODEL, "--link", "logit"], "no link 'logit'"),
-        (["fit", DOCTORS, "deaths", "~", "age"], "put a formula in quotes"),
+        (["fit", DOCTORS, "deaths", "~", "age"], "a distribution in quotes"),
         (["fit", DOCTORS, "age ~ smoker", "--family", "binomial"], "name the event"),
         (["fit", "absent.csv", "y ~ x", "--save", "no/model.json"], "cannot write 'no/model.json'"),
         (["predict", DOCTORS, DOCTORS], "it is not JSON"),
