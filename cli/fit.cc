@@ -84,7 +84,6 @@ class FitCommand final : public ModelCommand {
     if (level_) table_.level = number(*level_, "--level");
     prepare();
     const Fit result = fit(formula_, *open(opener), options_);
-    if (save_) result.model.save(*save_);
 
     Json description = describe(result, table_);
     if (covariance_) {
@@ -95,6 +94,7 @@ class FitCommand final : public ModelCommand {
         rows.push_back(describe(std::span(matrix).subspan(j * size, size)));
       }
     }
+    if (save_) result.model.save(*save_);
     show(description, fit_text, result.warnings);
   }
 

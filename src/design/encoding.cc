@@ -144,15 +144,11 @@ std::vector<std::string> column_names(const Encoding& encoding) {
   return names;
 }
 
-std::vector<TermColumns> term_columns(const Encoding& encoding) {
-  std::vector<TermColumns> terms;
-  std::size_t next = encoding.formula.intercept ? 1 : 0;
-  for (const std::vector<Part>& parts : parts_of(encoding)) {
-    std::size_t count = 1;
-    for (const Part& part : parts) count *= part.width;
-    terms.push_back({label_of(encoding, parts), std::exchange(next, next + count), count});
-  }
-  return terms;
+std::vector<std::string> term_labels(const Encoding& encoding) {
+  std::vector<std::string> labels;
+  for (const std::vector<Part>& parts : parts_of(encoding))
+    labels.push_back(label_of(encoding, parts));
+  return labels;
 }
 
 std::vector<std::pair<std::string, std::string>> reference_levels(const Encoding& encoding) {

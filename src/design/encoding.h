@@ -49,14 +49,7 @@ void check_size(const Encoding& encoding);
 
 std::vector<std::string> column_names(const Encoding& encoding);
 
-struct TermColumns {
-  std::string label;
-  std::size_t first;
-  std::size_t count;
-};
-
-/// For each of the formula's terms.
-std::vector<TermColumns> term_columns(const Encoding& encoding);
+std::vector<std::string> term_labels(const Encoding& encoding);
 
 /// The first level of each factor that some term compares the others with, by the factor's label.
 std::vector<std::pair<std::string, std::string>> reference_levels(const Encoding& encoding);

@@ -50,6 +50,7 @@ void assemble_frame(const Encoding& encoding, std::span<Evaluated> values, Sheet
     frame.offset = std::move(sum);
   }
   frame.warnings = std::move(sheet.scope().warnings);
+  frame.variables = std::move(variables);
 }
 
 }  // namespace expfam

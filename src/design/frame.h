@@ -26,6 +26,8 @@ struct Frame {
   DesignMatrix design;
   Numbers offset;
   std::vector<Warning> warnings;
+  /// What a formula's design was assembled from.
+  std::vector<Encoded> variables = {};
 };
 
 struct TrainingFrame : Frame {

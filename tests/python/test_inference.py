@@ -211,3 +211,31 @@ def test_the_command_gives_a_tables_odds_ratio(run):
     found = json.loads(run(*words, "--level", "0.8", "--json", stdin=rows)[0])["coefficients"][1]
     reach = stats.norm.ppf(0.9) * np.sqrt(1 / 10 + 1 / 40 + 1 / 20 + 1 / 30)
     assert_allclose([found["ratio"], found["ratio_low"]], [8 / 3, 8 / 3 / np.exp(reach)], 1e-6)
+
+
+@pytest.mark.parametrize("formula", ["y ~ 0 + {} + {}", "y ~ x:{} + x:{}"])
+def test_dropping_a_term_leaves_the_others_whole(formula):
+    data, _ = sample("gaussian")
+    first = ef.anova(formula.format("factor(g)", "factor(f)"), data, drop=True).terms[0]
+    last = ef.anova(formula.format("factor(f)", "factor(g)"), data).terms[1]
+    assert (first["df"], first["deviance"]) == (3, pytest.approx(last["deviance"]))
+
+
+def test_a_model_with_no_columns_may_have_no_deviance():
+    row = ef.anova("y ~ 0 + factor(g)", sample("gamma")[0], "gamma").terms[0]
+    assert np.isnan([row["deviance"], row["p_value"]]).all()
+
+
+def test_a_coefficient_that_rests_on_one_cluster_is_not_certain():
+    data, _ = sample("gaussian")
+    assert np.isnan(ef.fit("y ~ factor(c)", data, cluster="c").std_error).all()
+    assert [w.code for w in ef.fit("y ~ I(c == 0)", data, cluster="c").warnings] == [
+        "heavy_clusters"
+    ]
+    with pytest.raises(ef.InputError, match="no robust errors"):
+        ef.fit("y > 0 ~ x", data, "binomial", method="firth", cluster="c")
+
+
+def test_firth_takes_huge_counts():
+    fit = ef.fit_arrays([[0], [0], [1], [1]], [3e14, 1e14, 5e14, 2e14], "poisson", method="firth")
+    assert_allclose(fit.estimate, np.log([2e14, 1.75]), rtol=1e-10)

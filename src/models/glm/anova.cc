@@ -1,4 +1,4 @@
-// The analysis of deviance: fits of some of a model's terms, on the same rows and columns.
+// The analysis of deviance: fits of some of a model's terms, on the same rows.
 
 #include <algorithm>
 #include <cmath>
@@ -19,23 +19,6 @@ namespace {
 /// For each term, whether a model has it.
 using Choice = std::vector<bool>;
 
-/// `kept` lists the columns that stay, which must be whole terms.
-DesignMatrix select(const DesignMatrix& design, const std::vector<std::size_t>& kept) {
-  std::vector<std::int32_t> places(design.columns, kNoColumn);
-  for (std::size_t j = 0; j < kept.size(); ++j) places[kept[j]] = std::int32_t(j);
-  DesignMatrix part{design.rows, kept.size(), design.intercept};
-  for (const DenseColumn& dense : design.dense) {
-    if (places[dense.column] != kNoColumn)
-      part.dense.push_back({dense.product, std::size_t(places[dense.column])});
-  }
-  for (CodedTerm coded : design.coded) {
-    for (std::int32_t& column : coded.columns)
-      column = column == kNoColumn ? kNoColumn : places[column];
-    if (std::ranges::max(coded.columns) != kNoColumn) part.coded.push_back(std::move(coded));
-  }
-  return part;
-}
-
 class Analyst {
  public:
   Analyst(const std::string& formula, const Data& data, const FitOptions& options)
@@ -43,7 +26,7 @@ class Analyst {
         regression_(regression_of(options)),
         likelihood_(regression_),
         frame_(training_frame(data, formula, frame_options(options), control_)),
-        terms_(term_columns(frame_.encoding)) {
+        terms_(term_labels(frame_.encoding)) {
     if (terms_.empty()) refuse("the formula has no term to test");
     const auto state = std::make_shared<Model::State>();
     observations_ = observations_of(frame_, regression_, options, state->event);
@@ -70,10 +53,10 @@ class Analyst {
       choice[k] = true;
       const Residual with = residual_of(choice);
       const double df = without.df - with.df;
-      const double fall = df == 0 ? 0 : std::max(0.0, without.deviance - with.deviance);
+      const double fall = df == 0 ? 0 : std::max(without.deviance - with.deviance, 0.0);
       const double statistic = fall / full_.dispersion;
       result.terms.push_back(
-          {terms_[k].label, df, fall, with.df, with.deviance,
+          {terms_[k], df, fall, with.df, with.deviance,
            df == 0 ? kNaN : statistic / (result.f_tests ? df : 1),
            Reference(result.f_tests ? full_.df_residual : kInfinity).joint(statistic, df)});
     }
@@ -92,21 +75,23 @@ class Analyst {
 
   Residual residual_of(const Choice& choice) {
     if (fits_.contains(choice)) return fits_.at(choice);
-    std::vector<std::size_t> kept(frame_.design.intercept ? 1 : 0);
-    std::vector<std::string> labels;
-    for (std::size_t k = 0; k < terms_.size(); ++k) {
-      for (std::size_t j = 0; choice[k] && j < terms_[k].count; ++j)
-        kept.push_back(terms_[k].first + j);
-      if (choice[k]) labels.push_back(terms_[k].label);
+    // A factor's coding depends on the other terms, so the columns are made anew.
+    Encoding part = frame_.encoding;
+    part.formula.terms.clear();
+    for (std::size_t k = 0; k < choice.size(); ++k) {
+      if (choice[k]) part.formula.terms.push_back(frame_.encoding.formula.terms[k]);
     }
-    const DesignMatrix design = select(frame_.design, kept);
-    const auto name = [&](std::size_t j) { return column_names(frame_.encoding)[kept[j]]; };
+    check_size(part);
+    const std::vector<std::string> labels = term_labels(part);
+    const DesignMatrix design = assemble(part, frame_.variables, frame_.design.rows);
+    const auto name = [&](std::size_t j) { return column_names(part)[j]; };
     try {
       const Maximum maximum =
           maximise(*rows_of(design), regression_, response_, {.column_name = name}, control_);
-      const auto rank = std::ssize(kept) - std::ranges::count(maximum.aliased, 1);
+      const auto rank = std::ptrdiff_t(design.columns) - std::ranges::count(maximum.aliased, 1);
       return fits_[choice] = {maximum.deviance, full_.n - double(rank)};
     } catch (const NoAnswerError& error) {
+      if (design.columns == 0) return {kNaN, full_.n};  // a linear predictor of 0 is not valid
       throw NoAnswerError(compose("in the model with {}: {}",
                                   labels.empty() ? "no terms" : "only " + list_of(labels),
                                   error.what()));
@@ -117,7 +102,7 @@ class Analyst {
   Regression regression_;
   GlmLikelihood likelihood_;
   TrainingFrame frame_;
-  std::vector<TermColumns> terms_;
+  std::vector<std::string> terms_;
   Observations observations_;
   ResponseSums response_;
   FitSummary full_;
@@ -128,7 +113,7 @@ class Analyst {
 
 Anova anova(const std::string& formula, const Data& data, const FitOptions& options,
             AnovaKind kind) {
-  if (options.method != "mle" || choose_vcov(options.vcov, !options.cluster.empty()) != "model") {
+  if (options.method != "mle" || choose_vcov(options, !options.cluster.empty()) != "model") {
     refuse(
         "the analysis of deviance compares maximum likelihoods, so it takes no other method, "
         "robust errors or clusters");

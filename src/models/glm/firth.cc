@@ -46,7 +46,9 @@ class Penalised final : public Objective {
   }
   void solve(std::span<double> v) const override { cholesky_.solve(v); }
   Verdict judge(std::span<const double> /*step*/, double decrement) override {
-    return {std::sqrt(decrement) / 1e-8};
+    // With huge counts, a standard error is as small as the linear predictor's rounding.
+    return {std::sqrt(decrement) / std::max(1e-8, 1e-14 * std::sqrt(sums.totals.information +
+                                                                    sums.totals.weighted_squares))};
   }
 
   /// Of the last evaluation, in the basis.

@@ -23,7 +23,7 @@ Fit fit_in_memory(const Frame& frame, const Observations& observations, std::str
   const ResponseSums response = rows->sum_response();
   check_response(regression, observations, response, frame.rows, label);
   state.summary.method = options.method;
-  state.summary.vcov = choose_vcov(options.vcov, observations.clusters > 0);
+  state.summary.vcov = choose_vcov(options, observations.clusters > 0);
   state.summary.n_clusters = observations.clusters;
   state.summary.warnings = frame.warnings;
   return estimate(*rows, regression, response, std::make_shared<Model::State>(std::move(state)),

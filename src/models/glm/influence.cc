@@ -36,6 +36,7 @@ class Share {
     if (request_.kind == Kind::kRows) meat_.reset(axes_.size(), axes_.size());
     layout_.clear(adjustment_);
     scores_.clear();
+    leverages_.clear();
     clusters_.clear();
     exact_ = 0;
   }
@@ -55,6 +56,8 @@ class Share {
     RowBlock copies;
     copies.fill(1);
     if (!rows_.frequency.empty()) rows_.frequency.copy(first, count, copies.data());
+    if (request_.kind == Kind::kClusters)
+      leverages_.insert(leverages_.end(), leverage.begin(), leverage.begin() + count);
     for (std::size_t i = 0; i < count; ++i)
       exact_ += (leverage[i] /= copies[i]) > kWholeLeverage ? 1 : 0;
     if (request_.kind == Kind::kClusters) return keep_scores(view, first);
@@ -68,7 +71,8 @@ class Share {
                      meat_);
   }
 
-  void add_to(InfluenceSums& sums, Matrix& by_cluster) const {
+  void add_to(InfluenceSums& sums, Matrix& by_cluster, Vector& leverages) const {
+    for (std::size_t i = 0; i < clusters_.size(); ++i) leverages[clusters_[i]] += leverages_[i];
     sums.exact_rows += exact_;
     if (request_.kind == Kind::kRows) add_scaled(1, meat_.flat(), sums.meat.flat().data());
     if (request_.kind == Kind::kFirth) layout_.gather(adjustment_, sums.adjustment);
@@ -115,6 +119,7 @@ class Share {
   Matrix meat_;
   Slots adjustment_;
   Buffer<double> scores_;
+  Vector leverages_;
   Buffer<std::int32_t> clusters_;
   std::size_t exact_ = 0;
 };
@@ -145,6 +150,7 @@ InfluenceSums sum_influence(const Layout& layout, const Observations& rows,
            size, kMaxCrossElements);
   InfluenceSums sums{Matrix(size, size), Vector(layout.design().columns)};
   Matrix by_cluster(clusters, size);
+  Vector leverages(clusters);
 
   const std::size_t chunk_rows = kChunkTiles * layout.tile_rows();
   const std::size_t chunks = divide_up(layout.design().rows, chunk_rows);
@@ -158,9 +164,11 @@ InfluenceSums sum_influence(const Layout& layout, const Observations& rows,
       shares[worker]->add_tile(plan, first, std::min(layout.tile_rows(), end - first));
   };
   for_each_chunk(control, "weighing rows", chunks, work, [&](std::size_t, std::size_t worker) {
-    shares[worker]->add_to(sums, by_cluster);
+    shares[worker]->add_to(sums, by_cluster, leverages);
   });
   add_outer_products(by_cluster, sums.meat);
+  sums.heavy_clusters =
+      std::ranges::count_if(leverages, [](double sum) { return sum > kWholeLeverage; });
   return sums;
 }
 

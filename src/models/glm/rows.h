@@ -133,6 +133,8 @@ struct InfluenceSums {
   std::vector<double> adjustment;
   /// Those whose leverage is 1.
   std::size_t exact_rows = 0;
+  /// Those whose leverages sum to at least 1.
+  std::size_t heavy_clusters = 0;
 };
 
 struct SourceShape {

@@ -35,13 +35,18 @@ Matrix semidefinite_root(const Matrix& lower) {
 
 }  // namespace
 
-std::string choose_vcov(const std::string& given, bool clustered) {
+std::string choose_vcov(const FitOptions& options, bool clustered) {
+  const std::string& given = options.vcov;
   const std::vector<std::string> known{"model", "hc0", "hc1", "hc2", "hc3"};
   const std::string name = given.empty() ? known[clustered ? 1 : 0] : lower_case(given);
   if (std::ranges::count(known, name) == 0)
     refuse("there is no covariance {}. {}", quote(given), suggest(given, known));
   if (clustered && name != "hc0" && name != "hc1")
     refuse("clustered errors are hc0 or hc1, not {}", name);
+  if (name != "model" && options.method == "firth")
+    refuse(
+        "Firth's method has no robust errors: under separation its residuals show only the "
+        "penalty");
   return name;
 }
 
@@ -60,11 +65,11 @@ RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary) 
   const InfluenceSums sums = rows.sum_influence(request);
   if (sums.exact_rows > 0) {
     const std::string cause = compose(
-        "the leverage is 1 in {}, such as the only row of a level, so the residual there is 0 "
-        "whatever the variance",
+        "the leverage is 1 in {}, or all but, as in the only row of a level or a far outlier, so "
+        "the residual there says nothing of the variance",
         count_of(sums.exact_rows, "row"));
     if (request.inflations > 0)
-      throw NoAnswerError(compose("{} does not exist: {}", summary.vcov, cause));
+      throw NoAnswerError(compose("{} cannot be had: {}", summary.vcov, cause));
     summary.warnings.push_back(
         {"leverage_one",
          cause + ". The errors of the coefficients that fit such rows are too small"});
@@ -73,6 +78,12 @@ RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary) 
     summary.warnings.push_back(
         {"few_clusters",
          compose("with only {} clusters, the errors may be much too small", clusters)});
+  }
+  if (sums.heavy_clusters > 0 && summary.n_clusters >= kFewClusters) {
+    summary.warnings.push_back(
+        {"heavy_clusters", compose("the leverages sum to 1 or more in {}. If a coefficient rests "
+                                   "on one cluster, its error is much too small",
+                                   count_of(sums.heavy_clusters, "cluster"))});
   }
   double factor = clusters > 0 ? clusters / (clusters - 1) : 1;
   if (summary.vcov == "hc1") factor *= (summary.n - (clusters > 0 ? 1 : 0)) / summary.df_residual;
@@ -86,6 +97,10 @@ RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary) 
         add_scaled(std::sqrt(factor) * request.axes[k][j], {root[k], root.columns()},
                    covariance.root[j]);
     }
+    // Such rows' residuals cancel by construction, and may leave only rounding.
+    const double usual = maximum.covariance.deviation(j) * std::sqrt(maximum.pearson / summary.n);
+    if (sums.exact_rows + sums.heavy_clusters > 0 && covariance.deviation(j) < 1e-5 * usual)
+      std::fill_n(covariance.root[j], root.columns(), kNaN);
   }
   return covariance;
 }

@@ -9,7 +9,7 @@
 namespace expfam {
 
 /// "model", "hc0" to "hc3"; with clusters "hc0" by default, or "hc1".
-std::string choose_vcov(const std::string& given, bool clustered);
+std::string choose_vcov(const FitOptions& options, bool clustered);
 
 /// That which `summary.vcov` names. It may add warnings.
 RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary);

@@ -90,7 +90,8 @@ Regression regression_of(const FitOptions& options) {
   if (std::ranges::count(methods, options.method) == 0)
     refuse("there is no method {}. {}", quote(options.method), suggest(options.method, methods));
   if (options.control.threads < 0) refuse("the number of threads cannot be negative");
-  choose_vcov(options.vcov, !options.cluster.empty());
+
+  choose_vcov(options, !options.cluster.empty());
   Regression regression = choose_regression(options.family, options.own_family, options.link);
   if (options.method == "firth" && !regression.takes_firth()) {
     refuse(

@@ -84,17 +84,17 @@ Coefficient Fit::contrast(const std::string& sum, double level) const {
   const std::vector<std::string> names = model.terms();
   Vector spread(covariance.root.columns());
   double value = 0;
-  double variance = 0;
+  double error = 0;
   for (const auto& [j, factor] : to_sparse(parse_contrast(sum, names))) {
     if (!std::isfinite(estimate[j]))
       throw NoAnswerError(compose("the contrast {} needs {}, which has no finite estimate",
                                   quote(sum), quote(names[j])));
     value += factor * estimate[j];
-    variance += std::pow(factor * covariance.diagonal[j], 2);
+    error = std::hypot(error, factor * covariance.diagonal[j]);
     add_scaled(factor, {covariance.root[j], spread.size()}, spread.data());
   }
-  return Wald(model.state(), level)
-      .row(sum, value, std::sqrt(variance + dot(spread, spread.data())));
+  for (const double part : spread) error = std::hypot(error, part);
+  return Wald(model.state(), level).row(sum, value, error);
 }
 
 }  // namespace expfam
