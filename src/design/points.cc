@@ -18,13 +18,7 @@ PointFrame point_frame(const Data& data, const std::vector<std::string>& columns
   }
   RowFilter filter(options, requests);
   Sheet sheet(requests.read(data, control), true, control);
-  filter.drop_unwanted(sheet);
-  filter.drop_weightless(sheet, {});
-
-  std::vector<Evaluated> values;
-  for (const Variable& variable : variables)
-    values.push_back({&variable, {sheet.scope().columns.at(variable.label)}});
-  filter.drop_incomplete(sheet, values);
+  const std::vector<Evaluated> values = filter.usable_columns(sheet, variables);
 
   PointFrame frame{.rows = sheet.rows(), .dropped = filter.dropped(), .warnings = filter.finish()};
   const std::size_t width = columns.size();

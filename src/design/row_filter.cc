@@ -87,6 +87,17 @@ void RowFilter::drop_incomplete(Sheet& sheet, std::vector<Evaluated>& values) {
   });
 }
 
+std::vector<Evaluated> RowFilter::usable_columns(Sheet& sheet,
+                                                 const std::vector<Variable>& variables) {
+  drop_unwanted(sheet);
+  drop_weightless(sheet, {});
+  std::vector<Evaluated> values;
+  for (const Variable& variable : variables)
+    values.push_back({&variable, {sheet.scope().columns.at(variable.label)}});
+  drop_incomplete(sheet, values);
+  return values;
+}
+
 std::vector<Warning> RowFilter::finish() {
   if (kept_ == 0) throw InputError(emptied_);
   if (dropped_ > 0) warnings_.push_back(rows_dropped(dropped_, missing_));

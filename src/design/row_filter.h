@@ -24,6 +24,10 @@ class RowFilter {
   /// Appends the weights and the frequencies, where given, to `values`.
   void drop_incomplete(Sheet& sheet, std::vector<Evaluated>& values);
 
+  /// All three steps, for variables that are plain columns. Gives their values, as the last leaves
+  /// them.
+  std::vector<Evaluated> usable_columns(Sheet& sheet, const std::vector<Variable>& variables);
+
   /// The sheets' warnings, and its own.
   std::vector<Warning> finish();
 

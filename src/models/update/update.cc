@@ -62,12 +62,7 @@ class Updater {
                      /*batched=*/true);
     requests.read_batches(data, control_, [&](Columns batch) {
       Sheet sheet(std::move(batch), true, control_);
-      filter.drop_unwanted(sheet);
-      filter.drop_weightless(sheet, {});
-      std::vector<Evaluated> values;
-      for (const Variable& variable : variables)
-        values.push_back({&variable, {sheet.scope().columns.at(variable.label)}});
-      filter.drop_incomplete(sheet, values);
+      const std::vector<Evaluated> values = filter.usable_columns(sheet, variables);
       if (sheet.rows().size() > 0) take_batch(values, sheet.rows());
     });
     std::vector<Warning> warnings = filter.finish();
