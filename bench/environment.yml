@@ -14,3 +14,8 @@ dependencies:
   - r-nycflights13
   - r-survey
   - r-mass
+  - r-nnet
+  - r-betareg
+  - r-statmod
+  - r-sandwich
+  - r-glmnet

@@ -49,8 +49,7 @@ void time_pass(benchmark::State& state, const std::string& family, const std::st
   const GlmLikelihood likelihood(regression);
   const Observations observations{response_for(regression.family->facts(), kRows)};
   const Control control;
-  const auto rows =
-      memory_rows(frame.design, observations, *regression.family, likelihood, control);
+  const auto rows = memory_rows(frame.design, observations, likelihood, control);
   PassRequest request{.parameters = std::vector(frame.design.columns, 0.005),
                       .information = information};
   request.parameters[0] = regression.link->apply(0.4);

@@ -23,20 +23,21 @@ def time_one(name: str, family: str, folder: Path) -> contenders.Timing:
     return getattr(contenders, name)(load(folder), family, folder / "data.csv")
 
 
+def peak_megabytes() -> float:
+    """Of resident memory, on Linux."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
 def megabytes_added(family: str, folder: Path) -> float:
-    """The rise in the peak of resident memory during one fit, on Linux."""
-
-    def peak() -> float:
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-
+    """The rise in that peak during one fit."""
     import expfam as ef
 
     ef.fit("y ~ 1", {"y": [1, 2]})  # loads the libraries
     data = load(folder)
     Path("/proc/self/clear_refs").write_text("5")
-    before = peak()
+    before = peak_megabytes()
     contenders.fit_expfam(data, family)
-    return peak() - before
+    return peak_megabytes() - before
 
 
 def alone(function: Callable[..., Any], *arguments: Any) -> Any:

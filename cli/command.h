@@ -74,6 +74,7 @@ class Command {
 std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> anova_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> score_command();
 std::unique_ptr<Command> dist_command();
 std::unique_ptr<Command> divergence_command();
 std::unique_ptr<Command> estimate_command();

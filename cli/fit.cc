@@ -2,13 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "command.h"
 #include "expfam/glm.h"
 #include "models/glm/model.h"
 #include "models/glm/training.h"
 #include "report/anova.h"
-#include "report/text.h"
+#include "report/columns.h"
+#include "report/glm.h"
+#include "table/spelling.h"
 
 namespace expfam::cli {
 namespace {
@@ -21,8 +24,8 @@ constexpr const char* kExamples =
 
 std::string link_help() {
   std::string help = "The link; each family's first is its default";
-  for (const DevianceForm* family : deviance_forms()) {
-    help += compose("\n{}: {}", family->facts().name, join(family->facts().links));
+  for (const RegressionFamily& family : regression_families()) {
+    help += compose("\n{}: {}", family.facts->name, join(family.facts->links));
   }
   return help;
 }
@@ -34,7 +37,8 @@ class ModelCommand : public Command {
         data_argument(),
         {"FORMULA", "", &formula_, "As in R, such as 'y ~ x + g + offset(log(t))'"},
         {"--family", "F", &options_.family,
-         join(regression_names()) + " (the first is the default)"},
+         join(regression_names()) + " (the first is the default)\nTo hold a shape: "
+                                    "negbinomial(theta=2), tweedie(power=1.5), beta(precision=30)"},
         {"--link", "L", &options_.link, link_help()},
         {"--method", "M", &options_.method,
          "mle (default), or firth, which reduces bias and is finite under separation"},
@@ -69,11 +73,24 @@ class FitCommand final : public ModelCommand {
                 {"--vcov", "V", &options_.vcov, "Robust errors: hc0, hc1, hc2 or hc3"},
                 {"--cluster", "COL", &options_.cluster,
                  "Errors that allow any dependence among rows with the same label"},
+                {"--sampling-weights", "COL", &options_.sampling_weights,
+                 "A survey's weights; --cluster then names its sampling units"},
+                {"--strata", "COL", &options_.strata, "A survey's strata"},
+                {"--lambda", "L", &lambda_,
+                 "The elastic net's penalty: a number; path; or cv or cv1se to cross-validate"},
+                {"--alpha", "A", &alpha_, "1 is the lasso (default), and 0 ridge regression"},
+                {"--lambda-min-ratio", "R", &ratio_,
+                 "Where a path ends, as a share of its largest lambda"},
+                {"--folds", "N", &folds_, "For cross-validation (default: 10)"},
+                {"--intervals", "KIND", &options_.intervals, "wald (default) or profile"},
                 {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
                 {"--exponentiate", "", &table_.exponentiate,
                  "Also give odds, rate or hazard ratios, with their intervals"},
                 {"--contrast", "SUM", &table_.contrasts,
                  "Also test a sum of coefficients, such as 'x + x:g[b]'; may be repeated"},
+                {"--margins", "", &margins_, "Also give each variable's average marginal effect"},
+                {"--diagnostics", "FILE", &diagnostics_,
+                 "Write each row's residuals, leverage and Cook's distance to this CSV file"},
                 {"--save", "MODEL", &save_, "Write the model to this file, for `expfam predict`"},
                 {"--covariance", "", &covariance_, "Also print the coefficients' covariance"},
             })};
@@ -81,11 +98,14 @@ class FitCommand final : public ModelCommand {
 
   void run(const Opener& opener) override {
     if (save_) check_output(*save_);
-    if (level_) table_.level = number(*level_, "--level");
+    if (diagnostics_) check_output(*diagnostics_, save_.value_or(""));
+    read_numbers();
     prepare();
-    const Fit result = fit(formula_, *open(opener), options_);
+    const std::unique_ptr<Data> data = open(opener);
+    Fit result = fit(formula_, *data, options_);
 
     Json description = describe(result, table_);
+    if (margins_) add_margins(*data, result, description);
     if (covariance_) {
       const std::vector<double> matrix = result.model.covariance();
       const std::size_t size = result.estimate.size();
@@ -95,12 +115,47 @@ class FitCommand final : public ModelCommand {
       }
     }
     if (save_) result.model.save(*save_);
+    if (diagnostics_) {
+      std::string text;
+      write_csv(
+          describe(std::move(result.diagnostics)), [&](std::string_view part) { text += part; },
+          control());
+      write_file(*diagnostics_, text);
+    }
     show(description, fit_text, result.warnings);
   }
 
  private:
+  void read_numbers() {
+    if (level_) options_.level = number(*level_, "--level");
+    if (alpha_) options_.alpha = number(*alpha_, "--alpha");
+    if (ratio_) options_.lambda_min_ratio = number(*ratio_, "--lambda-min-ratio");
+    if (folds_) options_.folds = whole_number(*folds_, "--folds");
+    if (lambda_) options_.lambda = *lambda_;
+    if (const std::optional<double> value = parse_number(lambda_.value_or(""), '.'))
+      options_.lambda = *value;
+    options_.seed = seed();
+    options_.diagnostics = diagnostics_.has_value();
+  }
+
+  void add_margins(const Data& data, Fit& result, Json& description) const {
+    const Margins effects =
+        margins(result.model, data, {.where = options_.where, .control = control()});
+    for (const Warning& warning : effects.warnings) {
+      if (warning.code == "no_margin") result.warnings.push_back(warning);
+    }
+    description["margins"] = describe(effects);
+    description["warnings"] = describe(result.warnings);
+  }
+
   TableOptions table_;
   std::optional<std::string> level_;
+  std::optional<std::string> lambda_;
+  std::optional<std::string> alpha_;
+  std::optional<std::string> ratio_;
+  std::optional<std::string> folds_;
+  std::optional<std::string> diagnostics_;
+  bool margins_ = false;
   std::optional<std::string> save_;
   bool covariance_ = false;
 };

@@ -27,6 +27,7 @@ class PredictCommand final : public Command {
                 {"--keep", "COL,...", &keep_, "Copy these columns to the output"},
                 {"--unseen", "WHAT", &unseen_,
                  "For a level that the fit never saw: error (default), missing, reference"},
+                {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
                 {"--out", "FILE", &out_, "Write to this file, and not to standard output"},
                 na_option(),
             })};
@@ -34,12 +35,14 @@ class PredictCommand final : public Command {
 
   void run(const Opener& opener) override {
     if (out_) check_output(*out_, model_);
-    const PredictOptions options{.unseen = unseen_named(unseen_), .control = control()};
+    const PredictOptions options{
+        .unseen = unseen_named(unseen_), .level = number(level_, "--level"), .control = control()};
     const Model model = Model::load(model_);
     const std::unique_ptr<Data> data = open(opener);
     Prediction prediction = model.predict(*data, options);
     const std::vector<Warning> warnings = prediction.warnings;
-    const std::vector<Column> columns = with_kept(*data, describe(std::move(prediction)));
+    const std::vector<Column> columns =
+        with_kept(*data, describe(std::move(prediction), model.state().summary.classes));
 
     std::string text;
     const auto write = [&](std::string_view part) { out_ ? void(text += part) : print(part); };
@@ -75,6 +78,7 @@ class PredictCommand final : public Command {
   std::string model_;
   std::optional<std::vector<std::string>> keep_;
   std::string unseen_ = "error";
+  std::string level_ = "0.95";
   std::optional<std::string> out_;
 };
 

@@ -30,6 +30,8 @@ struct DevianceFacts {
     kContinuous,   ///< any value strictly inside `means`
     kCounts,       ///< whole numbers, from the lower end of `means`
     kProportions,  ///< successes over trials; the trials are the precision
+    kAmounts,      ///< any value from the lower end of `means`, which has a mass of its own
+    kClasses,      ///< 0, 1, 2, ..., as names
   };
 
   std::string name;
@@ -54,7 +56,12 @@ struct DevianceFacts {
 /// with variance `variance(mean) / precision`. Each call handles `out.size()` points.
 class DevianceForm {
  public:
-  using Means = Mean<const double*>;
+  struct Means {
+    const double* value;
+    const double* complement;
+    /// For a family whose variance has a parameter, such as Tweedie's power.
+    double shape = 0;
+  };
 
   explicit DevianceForm(DevianceFacts facts) : facts_(std::move(facts)) {}
   virtual ~DevianceForm() = default;

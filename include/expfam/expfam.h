@@ -10,4 +10,5 @@
 #include "expfam/glm.h"
 #include "expfam/maxent.h"
 #include "expfam/scalar_family.h"
+#include "expfam/score.h"
 #include "expfam/update.h"

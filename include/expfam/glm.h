@@ -1,12 +1,16 @@
 #pragma once
 
-// Generalised linear models, fitted by maximum likelihood.
+// Generalised linear models, fitted by maximum likelihood or with a penalty.
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "expfam/control.h"
@@ -18,7 +22,10 @@
 
 namespace expfam {
 
+inline constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
+
 struct FitOptions {
+  /// A shape may be held, as in "negbinomial(theta=2)" or "tweedie(power=1.5)".
   std::string family = "gaussian";
   /// A family of your own, in place of the named one. It must outlive the call.
   const Family* own_family = nullptr;
@@ -28,6 +35,22 @@ struct FitOptions {
   std::string method = "mle";
   /// "model", or "hc0" to "hc3" for robust errors. If empty, "hc0" with clusters and else "model".
   std::string vcov;
+
+  /// Or "profile".
+  std::string intervals = "wald";
+  double level = 0.95;
+  /// Fills `Fit::diagnostics`.
+  bool diagnostics = false;
+
+  /// The elastic net's penalty: a number; "path"; or "cv" or "cv1se" for cross-validation.
+  std::variant<std::string, double> lambda;
+  /// 1 is the lasso, and 0 ridge regression.
+  double alpha = 1;
+  /// Of a path's least lambda to its largest. By default 1e-4, or 0.01 unless rows outnumber
+  /// columns.
+  std::optional<double> lambda_min_ratio;
+  std::size_t folds = 10;
+  std::uint64_t seed = 0;
 
   // These are for a formula only.
   /// The column of prior weights.
@@ -40,6 +63,9 @@ struct FitOptions {
   std::string event;
   /// The column of labels within which rows may be dependent.
   std::string cluster;
+  /// The columns of a survey's weights and strata.
+  std::string sampling_weights;
+  std::string strata;
 
   Control control;
 };
@@ -70,23 +96,27 @@ struct Arrays {
   bool intercept = true;
   /// Any numbers, as labels.
   Numbers cluster;
+  Numbers sampling_weights;
+  Numbers strata;
 };
 
 struct PredictOptions {
   Unseen unseen = Unseen::kError;
   /// Without them, only `prediction` and `link` are filled, which is much quicker.
   bool intervals = true;
+  double level = 0.95;
   Control control;
 };
 
-/// One number in each list for every row of the input; NaN where there is no prediction.
+/// One number in each list for every row of the input; NaN where there is no prediction. With
+/// classes, each row has one for each class in turn.
 struct Prediction {
   /// The mean of the response.
   std::vector<double> prediction;
   /// The linear predictor, offset included.
   std::vector<double> link;
   std::vector<double> link_std_error;
-  /// The link's 95% Wald interval, mapped to the response.
+  /// The link's Wald interval, mapped to the response. For a class, that of its own log-odds.
   std::vector<double> conf_low;
   std::vector<double> conf_high;
   std::vector<Warning> warnings;
@@ -101,7 +131,7 @@ class Model {
   void save(const std::filesystem::path& path) const;
   [[nodiscard]] std::string to_bytes() const;
 
-  /// The coefficients' names.
+  /// The coefficients' names; with classes, as in "bus:age".
   [[nodiscard]] std::vector<std::string> terms() const;
   /// Their covariance, row by row; NaN for those that are not finite.
   [[nodiscard]] std::vector<double> covariance() const;
@@ -127,6 +157,35 @@ struct Coefficient {
   double p_value;
   double conf_low;
   double conf_high;
+  /// The class whose log-odds it is part of, if the response has classes.
+  std::string response = {};
+};
+
+/// The elastic net's solutions, from the largest lambda down.
+struct Path {
+  std::vector<double> lambda;
+  std::vector<double> deviance = {};
+  std::vector<double> nonzero = {};
+  std::vector<std::vector<double>> coefficients = {};
+  /// After cross-validation: the held-out deviance for each unit of weight; the lambda with the
+  /// least; and the largest lambda within one standard error of that.
+  std::vector<double> cv_deviance = {};
+  std::vector<double> cv_std_error = {};
+  double lambda_min = kUndefined;
+  double lambda_1se = kUndefined;
+};
+
+/// One number in each list for every row of the input; NaN for a row that the fit did not use.
+struct Diagnostics {
+  std::vector<double> fitted;
+  /// The residuals.
+  std::vector<double> response;
+  std::vector<double> pearson;
+  std::vector<double> deviance;
+  /// The deviance residual, over its standard deviation.
+  std::vector<double> standardised;
+  std::vector<double> leverage;
+  std::vector<double> cooks_distance;
 };
 
 /// The numbers are as R defines them. NaN stands for "undefined".
@@ -135,8 +194,11 @@ struct FitSummary {
   std::string link;
   std::string method;
   std::string vcov = "model";
-  /// 0 without clusters.
+  std::string intervals = "wald";
+  double level = 0.95;
+  /// 0 without clusters, and without a survey.
   std::size_t n_clusters = 0;
+  std::size_t n_strata = 0;
   /// The rows used, each counted by its frequency.
   double n = 0;
   std::size_t n_dropped = 0;
@@ -151,21 +213,42 @@ struct FitSummary {
   double log_likelihood = 0;
   double aic = 0;
   double bic = 0;
+  /// The shapes of negbinomial, beta and tweedie; and its standard error, if one was estimated.
+  double theta = kUndefined;
+  double precision = kUndefined;
+  double power = kUndefined;
+  double shape_std_error = kUndefined;
+  /// For the elastic net: its penalty, and the number of penalised coefficients that are not 0.
+  double lambda = 0;
+  double alpha = 1;
+  std::size_t nonzero = 0;
+  /// Null unless one was asked for.
+  std::shared_ptr<const Path> path;
+  /// Those of a multinomial response. The coefficients are for each but the first in turn.
+  std::vector<std::string> classes;
   /// NaN if aliased. Under separation it may be infinite, or NaN if even its sign is open.
   std::vector<double> estimate;
   std::vector<double> std_error;
+  /// Only for profile intervals.
+  std::vector<double> conf_low;
+  std::vector<double> conf_high;
   std::vector<Warning> warnings;
+
+  [[nodiscard]] bool penalised() const { return lambda > 0; }
 };
 
 struct Fit : FitSummary {
   explicit Fit(Model fitted);
 
-  /// The table, with Wald tests and intervals.
-  [[nodiscard]] std::vector<Coefficient> coefficients(double level = 0.95) const;
-  /// The same for a sum of coefficients, such as "x + 2*x:g[b]".
-  [[nodiscard]] Coefficient contrast(const std::string& sum, double level = 0.95) const;
+  /// The table, with Wald tests. Intervals are by default at the fit's level, as profiled ones must
+  /// be.
+  [[nodiscard]] std::vector<Coefficient> coefficients(std::optional<double> at = {}) const;
+  /// Wald's test and interval for a sum of coefficients, such as "x + 2*x:g[b]".
+  [[nodiscard]] Coefficient contrast(const std::string& sum, std::optional<double> at = {}) const;
 
   Model model;
+  /// Empty unless asked for. A model does not keep them.
+  Diagnostics diagnostics;
 };
 
 /// Throws `InputError`, `NoAnswerError` or `Stopped`.
@@ -173,7 +256,8 @@ Fit fit(const std::string& formula, const Data& data, const FitOptions& options 
 Fit fit_arrays(const Arrays& arrays, const FitOptions& options = {});
 
 struct TableOptions {
-  double level = 0.95;
+  /// By default the fit's.
+  std::optional<double> level;
   /// Adds odds, rate or hazard ratios. Only the logit, log and cloglog links have them.
   bool exponentiate = false;
   std::vector<std::string> contrasts;

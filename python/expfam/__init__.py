@@ -5,7 +5,8 @@ from ._distributions import CLASSES as _CLASSES
 from ._distributions import Distribution, dist
 from ._divergences import Divergences, cross_entropy, divergence, hellinger, kl, renyi, tv
 from ._estimate import Estimate, Estimates, Simulation, estimate, simulate
-from ._glm import Anova, Fit, anova, fit, fit_arrays, load
+from ._fit import Fit, Path, Score, load
+from ._glm import Anova, anova, fit, fit_arrays
 from ._maxent import Calibration, Maxent, calibrate, maxent
 from ._results import ExpfamWarning, Table
 from ._update import Update, merge, update
@@ -22,6 +23,8 @@ __all__ = [
     "InputError",
     "Maxent",
     "NoAnswerError",
+    "Path",
+    "Score",
     "Simulation",
     "Table",
     "Update",

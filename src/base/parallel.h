@@ -3,6 +3,7 @@
 // Work is cut into chunks by size, never by the number of threads, and merged in chunk order.
 // That is why no result depends on the number of threads.
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <string_view>
@@ -23,6 +24,14 @@ void for_each_chunk(const Control& control, std::string_view stage, std::size_t 
 
 /// The most rows that `for_each_block` hands over at once; a few such arrays fit in the L1 cache.
 inline constexpr std::size_t kBlockRows = 1024;
+
+using RowBlock = std::array<double, kBlockRows>;
+
+inline constexpr RowBlock kOnes = [] {
+  RowBlock ones{};
+  ones.fill(1);
+  return ones;
+}();
 
 /// Even the lightest work on this many rows outlasts the start of a thread.
 inline constexpr std::size_t kChunkRows = 64 * kBlockRows;

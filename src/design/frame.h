@@ -7,6 +7,7 @@
 
 #include "design/encoding.h"
 #include "design/sheet.h"
+#include "design/strata.h"
 #include "expfam/data.h"
 #include "expfam/unseen.h"
 
@@ -18,6 +19,9 @@ struct FrameOptions {
   std::string weights;
   std::string frequency;
   std::string cluster;
+  std::string strata = {};
+  /// Whether the weights are those of a survey.
+  bool survey = false;
 };
 
 /// The rows that have all that a model needs.
@@ -37,8 +41,21 @@ struct TrainingFrame : Frame {
   Numbers weights;
   Numbers frequency;
   Column cluster;
+  Strata strata;
   /// For missing values.
   std::size_t dropped = 0;
+};
+
+/// New rows with what a model's predictions are judged by.
+struct ScoringFrame : Frame {
+  Value response;
+  Numbers weights;
+  Numbers frequency;
+  /// The labels that the options name as their cluster.
+  Column groups;
+  std::size_t dropped = 0;
+  /// The model's inputs, as they were read.
+  std::vector<Column> inputs;
 };
 
 /// Rows that `where` rejects, and rows with no weight, frequency or trials, are as good as absent.
@@ -47,6 +64,10 @@ TrainingFrame training_frame(const Data& data, std::string formula, const FrameO
 
 Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen,
                        const Control& control);
+
+/// The response is read only if it is `needed`, or if the data has its columns.
+ScoringFrame scoring_frame(const Data& data, const Encoding& encoding, const FrameOptions& options,
+                           bool needed, Unseen unseen, const Control& control);
 
 Warning rows_dropped(std::size_t rows, const MissingCounts& counts);
 Warning rows_unpredicted(std::size_t rows, const MissingCounts& counts);
@@ -57,7 +78,7 @@ Unseen unseen_named(const std::string& name);
 /// Refuses a negative weight, or a frequency that is not a whole number. `name` is the column's.
 void check_weight(double weight, bool is_frequency, std::string_view name, std::size_t row);
 
-// For those two kinds of frame:
+// For those kinds of frame:
 
 /// The formula's variables, then its offsets.
 std::vector<Evaluated> evaluate_predictors(const Formula& formula, Sheet& sheet);

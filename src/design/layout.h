@@ -30,6 +30,11 @@ struct Group {
 struct Slots {
   std::vector<double> dense;
   std::vector<double> cells;
+
+  void add(const Slots& other) {
+    add_scaled(1, other.dense, dense.data());
+    add_scaled(1, other.cells, cells.data());
+  }
 };
 
 /// X'WX in slots.

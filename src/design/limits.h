@@ -18,6 +18,10 @@ inline constexpr std::size_t kMaxDenseColumns = 12'000;
 /// The largest factor's levels times the other columns.
 inline constexpr std::size_t kMaxCrossElements = 150'000'000;
 
+/// Of a multinomial response; and, without a penalty, the coefficients for all of them together.
+inline constexpr std::size_t kMaxClasses = 100;
+inline constexpr std::size_t kMaxClassCoefficients = 5000;
+
 /// Robust errors and Firth's method treat every column as dense.
 inline constexpr std::size_t kMaxInfluenceColumns = 3000;
 

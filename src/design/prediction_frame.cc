@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "design/frame.h"
 #include "design/requests.h"
+#include "design/row_filter.h"
 #include "table/column.h"
 
 namespace expfam {
@@ -35,7 +36,7 @@ void check_dates(const Column& column, InputType fitted) {
 }
 
 /// Gives a factor the model's levels, dealing with any others as asked.
-void match_levels(Evaluated& factor, const Shape& shape, Unseen unseen, Scope& scope) {
+void match_levels(Evaluated& factor, const Shape& shape, Unseen unseen, Sheet& sheet) {
   Value& value = factor.value;
   std::vector<std::int32_t> positions = positions_in(shape.levels, value.levels);
   if (std::ranges::count(positions, kMissingCode) == 0) return;
@@ -47,14 +48,14 @@ void match_levels(Evaluated& factor, const Shape& shape, Unseen unseen, Scope& s
       refuse(
           "{} has the level {} in row {}, which the fit never saw. {} To go on, set --unseen to "
           "missing or reference",
-          quote(factor.variable->label), quote(value.levels[code]), row + 1,
+          quote(factor.variable->label), quote(value.levels[code]), sheet.rows().source(row) + 1,
           suggest(value.levels[code], shape.levels));
     }
     strangers.insert(value.levels[code]);
     ++rows;
   });
   if (rows > 0) {
-    scope.warnings.push_back(
+    sheet.scope().warnings.push_back(
         {"unseen_levels",
          compose("{} has levels that the fit never saw in {} ({}), taken as {}",
                  quote(factor.variable->label), count_of(rows, "row"),
@@ -64,6 +65,58 @@ void match_levels(Evaluated& factor, const Shape& shape, Unseen unseen, Scope& s
   if (unseen == Unseen::kReference) std::ranges::replace(positions, kMissingCode, 0);
   value.values = recode(value.values, positions, shape.levels.size());
   value.levels = shape.levels;
+}
+
+/// Reads a model's inputs, with the types that they had in the fit, and any further requests.
+class Inputs {
+ public:
+  Inputs(const Data& data, const Encoding& encoding)
+      : requests(data.names()), data_(data), encoding_(encoding) {
+    constexpr std::array kReadings{Reading::kNumber, Reading::kBoolean, Reading::kText,
+                                   Reading::kNumber};
+    for (const auto& [input, type] : encoding.inputs) {
+      std::string name = spelling_in(requests.names(), input, encoding.inputs);
+      if (input_of_.contains(name)) name = input;
+      requests.add(name, kReadings[std::size_t(type)]);
+      input_of_[name] = input;
+    }
+  }
+
+  Sheet read(const Control& control) {
+    Columns columns = requests.read(data_, control);
+    for (std::size_t k = columns.columns.size(); k-- > 0;) {
+      const auto found = input_of_.find(columns.columns[k].name);
+      if (found == input_of_.end() || found->first == found->second) continue;
+      columns.columns.push_back(Column(columns.columns[k]));
+      columns.columns.back().name = found->second;
+    }
+    Sheet sheet(std::move(columns), false, control);
+    sheet.scope().constants = encoding_.constants;
+    for (const auto& [name, type] : encoding_.inputs)
+      check_dates(sheet.scope().columns.at(name), type);
+    return sheet;
+  }
+
+  Requests requests;
+
+ private:
+  const Data& data_;
+  const Encoding& encoding_;
+  std::map<std::string, std::string> input_of_;
+};
+
+std::vector<Evaluated> evaluate_as_fitted(const Encoding& encoding, Unseen unseen, Sheet& sheet) {
+  std::vector<Evaluated> values = evaluate_predictors(encoding.formula, sheet);
+  for (std::size_t k = 0; k < encoding.shapes.size(); ++k) {
+    const Shape& shape = encoding.shapes[k];
+    if ((values[k].value.kind == ColumnKind::kNumber) != shape.levels.empty() ||
+        values[k].value.width() != shape.width) {
+      refuse("the saved model is damaged: {} is not what it describes",
+             quote(values[k].variable->label));
+    }
+    match_levels(values[k], shape, unseen, sheet);
+  }
+  return values;
 }
 
 }  // namespace
@@ -84,39 +137,67 @@ Warning rows_unpredicted(std::size_t rows, const MissingCounts& counts) {
 
 Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen,
                        const Control& control) {
-  constexpr std::array kReadings{Reading::kNumber, Reading::kBoolean, Reading::kText,
-                                 Reading::kNumber};
-  Requests requests(data.names());
-  std::map<std::string, std::string> input_of;
-  for (const auto& [input, type] : encoding.inputs) {
-    std::string name = spelling_in(requests.names(), input, encoding.inputs);
-    if (input_of.contains(name)) name = input;
-    requests.add(name, kReadings[std::size_t(type)]);
-    input_of[name] = input;
-  }
-  Columns columns = requests.read(data, control);
-  for (Column& column : columns.columns) column.name = input_of.at(column.name);
-  Sheet sheet(std::move(columns), false, control);
-  sheet.scope().constants = encoding.constants;
-  for (const auto& [name, type] : encoding.inputs) {
-    check_dates(sheet.scope().columns.at(name), type);
-  }
-
-  std::vector<Evaluated> values = evaluate_predictors(encoding.formula, sheet);
-  for (std::size_t k = 0; k < encoding.shapes.size(); ++k) {
-    const Shape& shape = encoding.shapes[k];
-    if ((values[k].value.kind == ColumnKind::kNumber) != shape.levels.empty() ||
-        values[k].value.width() != shape.width) {
-      refuse("the saved model is damaged: {} is not what it describes",
-             quote(values[k].variable->label));
-    }
-    match_levels(values[k], shape, unseen, sheet.scope());
-  }
+  Inputs inputs(data, encoding);
+  Sheet sheet = inputs.read(control);
+  std::vector<Evaluated> values = evaluate_as_fitted(encoding, unseen, sheet);
   sheet.complete(values);
   if (const std::size_t lost = sheet.rows().total() - sheet.rows().size(); lost > 0) {
     sheet.scope().warnings.push_back(rows_unpredicted(lost, sheet.missing()));
   }
   Frame frame;
+  assemble_frame(encoding, values, sheet, frame);
+  return frame;
+}
+
+ScoringFrame scoring_frame(const Data& data, const Encoding& encoding, const FrameOptions& options,
+                           bool needed, Unseen unseen, const Control& control) {
+  const Formula& formula = encoding.formula;
+  Inputs inputs(data, encoding);
+  inputs.requests.settle();
+  bool has_response = true;
+  for_each_name(formula.response.node, [&](const Node& name, const Node* /*parent*/) {
+    has_response =
+        has_response && (needed || std::ranges::count(inputs.requests.names(), name.text) > 0);
+  });
+  if (has_response) inputs.requests.add(formula.response.node, formula.syntax);
+  const Variable group{{.text = options.cluster}, options.cluster};
+  if (!group.label.empty()) inputs.requests.add(group.label, Reading::kLabels);
+  RowFilter filter(options, inputs.requests);
+  Sheet sheet = inputs.read(control);
+  Scope& scope = sheet.scope();
+  ScoringFrame frame;
+  for (const auto& [name, type] : encoding.inputs) frame.inputs.push_back(scope.columns.at(name));
+  scope.constants.clear();
+  scope.training = true;  // a filter learns its own constants
+  filter.drop_unwanted(sheet);
+  scope.training = false;
+  scope.constants = encoding.constants;
+  filter.drop_weightless(sheet, {});
+
+  std::vector<Evaluated> values = evaluate_as_fitted(encoding, unseen, sheet);
+  const std::size_t response = values.size();
+  if (has_response) {
+    // The fit did not keep what a function of the response learnt.
+    Scope own = scope;
+    own.training = true;
+    own.constants.clear();
+    values.push_back({&formula.response, evaluate(formula.response.node, formula.syntax, own)});
+    if (needed && !own.constants.empty()) {
+      refuse(
+          "the response {} depends on the rows of the fit, so it cannot be had for others; make it "
+          "a column",
+          quote(formula.response.label));
+    }
+  }
+  if (!group.label.empty()) values.push_back({&group, {scope.columns.at(group.label)}});
+  const std::size_t weights = values.size();
+  filter.drop_incomplete(sheet, values);
+  frame.dropped = filter.dropped();
+  scope.warnings = filter.finish();
+  if (has_response) frame.response = values[response].value;
+  if (!group.label.empty()) frame.groups = values[weights - 1].value;
+  if (!options.weights.empty()) frame.weights = values[weights].value.values;
+  if (!options.frequency.empty()) frame.frequency = values.back().value.values;
   assemble_frame(encoding, values, sheet, frame);
   return frame;
 }

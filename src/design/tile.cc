@@ -4,14 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include "base/parallel.h"
+
 namespace expfam {
 namespace {
-
-constexpr std::array<double, kMostTileRows> kOnes = [] {
-  std::array<double, kMostTileRows> ones{};
-  ones.fill(1);
-  return ones;
-}();
 
 void multiply(const double* a, const double* b, std::size_t count, double* out) {
   for (std::size_t i = 0; i < count; ++i) out[i] = a[i] * b[i];
@@ -109,26 +105,82 @@ std::span<const Lookup<Number>> Tile::lookups_in(Number* tables, std::size_t str
   return list;
 }
 
-void Tile::add_product(const Slots& v, double* out) {
-  expfam::add_product(dense_, v.dense.data(), out);
-  if (starts_.empty()) return gather(lookups_in(v.cells.data(), 1, readers_), {out, dense_.count});
-  const auto& [group, codes, values] = coded_[0];
+void Tile::add_products(std::span<const Slots> v, double* const* out) {
+  add_products(dense_, v, out);
+}
+
+void Tile::add_products(std::span<const Slots> v, std::span<const std::size_t> slots,
+                        double* const* out) {
+  gathered_.resize(dense_.count * slots.size());
+  double* to = gathered_.data();
+  for (std::size_t i = 0; i < dense_.count; ++i) {
+    for (const std::size_t slot : slots) *to++ = dense_value(i, slot);
+  }
+  add_products({dense_.count, gathered_.data(), slots.size(), slots.size()}, v, out);
+}
+
+void Tile::add_products(const DenseRows& dense, std::span<const Slots> v, double* const* out) {
+  factors_.clear();
+  for (const Slots& slots : v) factors_.push_back(slots.dense.data());
+  expfam::add_products(dense, factors_, out);
+  for (std::size_t k = 0; k < v.size() && !coded_.empty(); ++k) {
+    if (starts_.empty()) {
+      gather(lookups_in(v[k].cells.data(), 1, readers_), {out[k], dense_.count});
+    } else {
+      add_sparse_product(v[k].cells.data(), out[k]);
+    }
+  }
+}
+
+void Tile::add_transposed_products(const double* const* v, std::span<Slots> sums) {
+  results_.clear();
+  for (Slots& slots : sums) results_.push_back(slots.dense.data());
+  expfam::add_transposed_products(dense_, {v, sums.size()}, results_.data());
+  for (std::size_t k = 0; k < sums.size() && !coded_.empty(); ++k) {
+    if (starts_.empty()) {
+      scatter(lookups_in(sums[k].cells.data(), 1, writers_), {v[k], dense_.count});
+    } else {
+      add_sparse_transposed_product(v[k], sums[k].cells.data());
+    }
+  }
+}
+
+void Tile::add_sparse_product(const double* v, double* out) const {
+  const auto [group, codes, values] = coded_[0];
   for (std::size_t i = 0; i < dense_.count; ++i) {
     double sum = 0;
-    for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k) sum += values[k] * v.cells[codes[k]];
+    for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k) sum += values[k] * v[codes[k]];
     out[i] += sum;
   }
 }
 
-void Tile::add_transposed_product(const double* v, Slots& sums) {
-  expfam::add_transposed_product(dense_, v, sums.dense.data());
-  if (starts_.empty()) {
-    return scatter(lookups_in(sums.cells.data(), 1, writers_), {v, dense_.count});
-  }
-  const auto& [group, codes, values] = coded_[0];
+void Tile::add_sparse_transposed_product(const double* v, double* sums) const {
+  const auto [group, codes, values] = coded_[0];
   for (std::size_t i = 0; i < dense_.count; ++i) {
-    for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k) {
-      sums.cells[codes[k]] += values[k] * v[i];
+    const double factor = v[i];
+    for (std::size_t k = starts_[i]; k < starts_[i + 1]; ++k) sums[codes[k]] += values[k] * factor;
+  }
+}
+
+void Tile::add_moments(const double* weights, std::span<const double> shift,
+                       SlotMoments& sums) const {
+  expfam::add_moments(dense_, weights, shift.data(), sums.first.dense.data(),
+                      sums.second.dense.data());
+  sums.weight += dot({weights, dense_.count}, kOnes.data());
+  for (std::size_t i = 0; i < dense_.count && !coded_.empty(); ++i) {
+    const double weight = weights[i];
+    for (const auto& [group, codes, values] : coded_) {
+      const std::size_t begin = starts_.empty() ? i : starts_[i];
+      bool rising = true;  // or else a sparse row may store a column twice
+      for (std::size_t k = begin; k < (starts_.empty() ? i + 1 : starts_[i + 1]); ++k) {
+        const double value = values != nullptr ? values[k] : 1;
+        double partner = value;
+        rising = rising && (k == begin || codes[k] > codes[k - 1]);
+        for (std::size_t j = begin; !rising && j < k; ++j)
+          partner += codes[j] == codes[k] ? 2 * values[j] : 0;
+        sums.first.cells[group->offset + codes[k]] += weight * value;
+        sums.second.cells[group->offset + codes[k]] += weight * value * partner;
+      }
     }
   }
 }
@@ -141,7 +193,8 @@ void Tile::add_gram(const double* weights, SlotGram& gram) {
   }
   const ColumnSizes sizes{gram.magnitudes.dense.data(),
                           gram.squares.empty() ? nullptr : gram.squares.data()};
-  for (const double sign : {1, -1}) {
+  const double usual = std::signbit(weights[0]) ? -1 : 1;
+  for (const double sign : {usual, -usual}) {
     const bool other_sign = packed_.add_gram(dense_, weights, sign, sizes, gram.dense);
     if (starts_.empty()) {
       packed_.add_by_code(lookups_in(gram.tables.data(), table_stride(dense_.width()), writers_));
@@ -212,10 +265,8 @@ void Tile::add_sparse_gram(const double* weights, SlotGram& gram) const {
 
 void Tile::read_row(std::size_t i, std::vector<Entry>& entries) const {
   entries.clear();
-  const std::size_t width = dense_.block_width;
-  for (std::size_t slot = 0; slot < width + layout_.design().dense.size(); ++slot) {
-    const double value =
-        slot < width ? dense_.block[(i * width) + slot] : columns_[slot - width][i];
+  for (std::size_t slot = 0; slot < dense_.block_width + layout_.design().dense.size(); ++slot) {
+    const double value = dense_value(i, slot);
     if (value != 0) entries.push_back({layout_.design_column(slot), value});
   }
   for (const Coded& coded : coded_) {

@@ -20,6 +20,9 @@ class Trainer {
       : options_(options), sheet_(read(data, std::move(formula), control), true, control) {}
 
   TrainingFrame run() {
+    const Column all_strata = labels(options_.strata);
+    const Column all_clusters = labels(options_.cluster);
+
     filter_->drop_unwanted(sheet_);
     filter_->drop_weightless(sheet_, without_trials());
     const Formula& formula = frame_.encoding.formula;
@@ -32,7 +35,9 @@ class Trainer {
     const std::size_t response = values.size();
     values.push_back({&formula.response, evaluate(formula.response.node, formula.syntax, scope)});
     const Variable cluster{{.text = options_.cluster}, options_.cluster};
-    if (!cluster.label.empty()) values.push_back({&cluster, {scope.columns.at(cluster.label)}});
+    if (!cluster.label.empty()) values.push_back({&cluster, {labels(cluster.label)}});
+    const Variable stratum{{.text = options_.strata}, options_.strata};
+    if (!stratum.label.empty()) values.push_back({&stratum, {labels(stratum.label)}});
     const std::size_t weights = values.size();
     note_inputs();
     filter_->drop_incomplete(sheet_, values);
@@ -51,25 +56,35 @@ class Trainer {
     if (!cluster.label.empty()) frame_.cluster = values[response + 1].value;
     if (!options_.frequency.empty()) frame_.frequency = values.back().value.values;
     assemble_frame(frame_.encoding, values, sheet_, frame_);
+    if (options_.survey) {
+      SurveyUnits units = survey_units(all_strata, all_clusters, frame_.rows);
+      frame_.strata = std::move(units.strata);
+      frame_.cluster = {.values = std::move(units.clusters)};
+    }
     return std::move(frame_);
   }
 
  private:
+  Column labels(const std::string& name) {
+    return name.empty() ? Column() : sheet_.scope().columns.at(name);
+  }
   Columns read(const Data& data, std::string text, const Control& control) {
     Requests requests(data.names());
     std::vector<std::string> dot = requests.names();
     std::erase_if(dot, [](const std::string& name) {
       return name.starts_with("__index_level_");
     });  // pandas' row labels
-    std::erase(dot, options_.weights);
-    std::erase(dot, options_.frequency);
-    std::erase(dot, options_.cluster);
+    for (const std::string& name :
+         {options_.weights, options_.frequency, options_.cluster, options_.strata})
+      std::erase(dot, name);
     const Formula& formula = frame_.encoding.formula = parse_formula(std::move(text), dot);
     requests.add(formula.response.node, formula.syntax);
     for (const Variable& variable : formula.variables) requests.add(variable.node, formula.syntax);
     for (const Variable& offset : formula.offsets) requests.add(offset.node, formula.syntax);
     for (const Variable& removed : formula.removed) requests.check(removed.node, formula.syntax);
-    if (!options_.cluster.empty()) requests.add(options_.cluster, Reading::kLabels);
+    for (const std::string& name : {options_.cluster, options_.strata}) {
+      if (!name.empty()) requests.add(name, Reading::kLabels);
+    }
     filter_ = std::make_unique<RowFilter>(options_, requests);
     return requests.read(data, control);
   }

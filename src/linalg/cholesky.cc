@@ -21,6 +21,14 @@ DenseRows rows_of(const Matrix& matrix, std::size_t first, std::size_t count) {
   return {count, matrix[first], matrix.columns(), matrix.stride()};
 }
 
+/// Of `values` with one more, also where their squares would overflow.
+double length_of(std::span<const double> values, double more) {
+  const double plain = std::sqrt(dot(values, values.data()) + (more * more));
+  if (plain > 1e-140 && plain < 1e140) return plain;
+  for (const double value : values) more = std::hypot(more, value);
+  return more;
+}
+
 }  // namespace
 
 void BlockGram::reset(const Partition& shape) {
@@ -30,18 +38,26 @@ void BlockGram::reset(const Partition& shape) {
   others.reset(shape.others(), shape.others());
 }
 
-double BlockGram::diagonal(std::size_t column) const {
-  const std::size_t other = partition.other_of(column);
-  return partition.in_run(column) ? run[column - partition.first] : others[other][other];
+double RootForm::deviation(std::size_t index) const {
+  return length_of({root[index], root.columns()}, diagonal[index]);
 }
 
-double RootForm::deviation(std::size_t index) const {
-  const std::span row(root[index], root.columns());
-  const double plain = std::sqrt(dot(row, row.data()) + (diagonal[index] * diagonal[index]));
-  if (plain > 1e-140 && plain < 1e140) return plain;
-  double length = diagonal[index];
-  for (const double value : row) length = std::hypot(length, value);
-  return length;
+double RootForm::deviation(std::span<const Entry> combination, std::vector<double>& scratch) const {
+  scratch.assign(root.columns(), 0.0);
+  for (const auto& [j, factor] : combination) {
+    add_scaled(factor, {root[j], root.columns()}, scratch.data());
+    if (diagonal[j] != 0) scratch.push_back(factor * diagonal[j]);
+  }
+  return length_of(scratch, 0);
+}
+
+std::vector<double> RootForm::times(std::span<const double> v) const {
+  std::vector<double> half(root.columns());
+  std::vector<double> result(v.size());
+  for (std::size_t j = 0; j < v.size(); ++j) result[j] = diagonal[j] * (diagonal[j] * v[j]);
+  add_transposed_product(rows_of(root, 0, v.size()), v.data(), half.data());
+  add_product(rows_of(root, 0, v.size()), half.data(), result.data());
+  return result;
 }
 
 void Cholesky::eliminate_run(const BlockGram& gram, std::span<const char> omitted) {

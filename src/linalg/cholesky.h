@@ -36,7 +36,8 @@ struct BlockGram {
   void reset(const Partition& shape);
   /// Adds to the element (a, b), which is also (b, a).
   void add(std::size_t a, std::size_t b, double value);
-  [[nodiscard]] double diagonal(std::size_t column) const;
+  [[nodiscard]] double at(std::size_t a, std::size_t b) const;
+  [[nodiscard]] double diagonal(std::size_t column) const { return at(column, column); }
 };
 
 inline void BlockGram::add(std::size_t a, std::size_t b, double value) {
@@ -50,6 +51,13 @@ inline void BlockGram::add(std::size_t a, std::size_t b, double value) {
   }
 }
 
+inline double BlockGram::at(std::size_t a, std::size_t b) const {
+  if (partition.in_run(b)) std::swap(a, b);
+  if (partition.in_run(b)) return a == b ? run[a - partition.first] : 0;
+  if (partition.in_run(a)) return cross[a - partition.first][partition.other_of(b)];
+  return others[partition.other_of(std::min(a, b))][partition.other_of(std::max(a, b))];
+}
+
 /// A symmetric matrix as diag(diagonal^2) + root root'. Quadratic forms in it do not cancel.
 struct RootForm {
   std::vector<double> diagonal;
@@ -57,6 +65,12 @@ struct RootForm {
 
   /// The square root of the diagonal element, also where that element would overflow.
   [[nodiscard]] double deviation(std::size_t index) const;
+  /// The same for a combination, in which no index may occur twice. `scratch` is left holding its
+  /// products with the axes.
+  [[nodiscard]] double deviation(std::span<const Entry> combination,
+                                 std::vector<double>& scratch) const;
+  /// The matrix times v.
+  [[nodiscard]] std::vector<double> times(std::span<const double> v) const;
 };
 
 /// A column that the factorisation left out, because the columns before it explain nearly all of

@@ -27,6 +27,15 @@ void add_product(const DenseRows& x, const double* v, double* out);
 /// out += X' v.
 void add_transposed_product(const DenseRows& x, const double* v, double* out);
 
+/// The same for several vectors, which share each reading of X.
+void add_products(const DenseRows& x, std::span<const double* const> v, double* const* out);
+void add_transposed_products(const DenseRows& x, std::span<const double* const> v,
+                             double* const* out);
+
+/// For each column, with d = x - shift: first += the sum of w d, and second += that of w d^2.
+void add_moments(const DenseRows& x, const double* weights, const double* shift, double* first,
+                 double* second);
+
 double dot(std::span<const double> a, const double* b);
 
 /// to += scale * from.

@@ -28,7 +28,7 @@ std::string rows_text(const Json& result);
 
 std::string with_warnings(std::string text, std::span<const Warning> warnings);
 
-/// The summary of a described regression.
-std::string fit_text(const Json& fit);
+/// A described row's name, after its class if it has one.
+std::string row_label(const Json& row, const char* key);
 
 }  // namespace expfam

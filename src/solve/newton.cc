@@ -125,7 +125,9 @@ class Minimiser {
     const double caution = options_.curvature_cost > 5 ? 2 : 1;
     const double steps_left = std::log(verdict.distance * caution) / -std::log(next_rate);
     if (steps_left <= 1) return options_.needs_final_curvature;
-    return steps_left > options_.curvature_cost + 2;
+    // A fresh stand-in still converges only linearly, and so saves about half of those steps.
+    const bool halves = options_.curvature == Curvature::kApproximate && rate_ < 0.1;
+    return steps_left > (halves ? 2 : 1) * (options_.curvature_cost + 2);
   }
 
   /// Backtracks until the value falls enough. Where that fall is lost in the value's rounding, the

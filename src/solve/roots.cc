@@ -1,5 +1,6 @@
 #include "solve/roots.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -30,6 +31,33 @@ double find_root(const std::function<double(double)>& function, double low, doub
   const auto [left, right] = boost::math::tools::toms748_solve(
       function, low, high, at_low, at_high, boost::math::tools::eps_tolerance<double>(), steps);
   return std::midpoint(left, right);
+}
+
+double find_summit(const std::function<Slope(double)>& slope, double start, double low, double high,
+                   double tolerance) {
+  constexpr double kLongest = 4;
+  double below = -kInfinity;
+  double above = kInfinity;
+  double last_step = kInfinity;
+  for (double x = start;;) {
+    const auto [rise, curvature] = slope(x);
+    if (std::isnan(rise)) return kNaN;
+    (rise < 0 ? above : below) = x;
+    if (x == (rise < 0 ? low : high) || above - below <= tolerance) return x;
+    // Exact for a x - b exp(x).
+    double step = rise < 0 ? -1 : 1;
+    if (curvature > 0)
+      step = std::clamp(-std::log1p(-std::min(rise / curvature, 1.0)), -kLongest, kLongest);
+    if (std::abs(step) <= tolerance) return x;
+    const bool slow = std::abs(step) > 0.6 * std::abs(last_step);
+    if (std::isfinite(above - below)) {
+      if (slow || x + step <= below || x + step >= above) step = std::midpoint(below, above) - x;
+    } else if (slow && std::abs(step) < 1.5 * std::abs(last_step)) {
+      step = std::clamp(1.5 * last_step, -kLongest, kLongest);
+    }
+    x = std::clamp(x + step, low, high);
+    last_step = step;
+  }
 }
 
 }  // namespace expfam

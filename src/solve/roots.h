@@ -11,4 +11,16 @@ double halfway(double low, double high);
 /// The root of an increasing function in [low, high], or the nearer end if it has none there.
 double find_root(const std::function<double(double)>& function, double low, double high);
 
+/// A function's derivative, and minus its second derivative or a stand-in for that.
+struct Slope {
+  double rise;
+  double curvature;
+};
+
+/// Climbs from `start` to a maximum in [low, high], by Newton's method inside a bracket. The steps
+/// suit the logarithm of a precision. The last call of `slope` is at the point that it returns,
+/// which is an end if the function still rises there. NaN if the slope is.
+double find_summit(const std::function<Slope(double)>& slope, double start, double low, double high,
+                   double tolerance);
+
 }  // namespace expfam

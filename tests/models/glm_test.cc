@@ -127,40 +127,39 @@ TEST(Model, AFileOfFormatVersionOneStillOpens) {
                                                        fresh.model.predict(*data).conf_low));
 }
 
-/// Half the deviance is w (a - y)^2 / 2 - w a b + c a + c^2, in predictors a and b and ancillary c.
-class Toy final : public Likelihood {
- public:
-  [[nodiscard]] std::size_t predictors() const override { return 2; }
-  [[nodiscard]] std::size_t ancillaries() const override { return 1; }
-  void evaluate(const LikelihoodTile& tile, RowTotals& /*totals*/) const override {
-    for (std::size_t i = 0; i < tile.count; ++i) {
-      const double a = tile.predictors[0][i];
-      const double w = tile.weights[i];
-      const double c = tile.ancillary[0];
-      const std::array scores{(w * (tile.response[i] - a + tile.predictors[1][i])) - c, w * a,
-                              -a - (2 * c)};
-      const std::array curvatures{w, -w, 0.0, 1.0, 0.0, 2.0};
-      for (std::size_t k = 0; k < scores.size(); ++k) tile.scores[k][i] = scores[k];
-      for (std::size_t k = 0; k < curvatures.size(); ++k) tile.curvatures[k][i] = curvatures[k];
-    }
-  }
-};
-
-TEST(Pass, TakesSeveralPredictorsAndAncillaryParameters) {
-  const DesignMatrix design{
-      .rows = 2, .columns = 2, .intercept = true, .dense = {{{}, 0}, {{std::vector{1.0, 3.0}}, 1}}};
-  const Observations observations{.response = std::vector{5.0, 7.0},
-                                  .weights = std::vector{1.0, 4.0}};
-  const Toy toy;
+TEST(Pass, GivesSeveralPointsTheSumsThatEachHasAlone) {
+  constexpr std::size_t kRows = 301;
+  constexpr std::size_t kWidth = 29;
+  std::vector<double> x(kRows * kWidth);
+  std::vector<double> y(kRows);
+  for (std::size_t k = 0; k < x.size(); ++k) x[k] = std::sin(double(k * k));
+  for (std::size_t i = 0; i < kRows; ++i) y[i] = double(i % 3);
+  const DesignMatrix design{.rows = kRows,
+                            .columns = kWidth + 1,
+                            .intercept = true,
+                            .dense = {{{}, 0}},
+                            .array = ArrayBlock{kWidth, x}};
+  const Observations observations{.response = y};
+  const Regression regression = choose_regression("poisson", nullptr, "");
+  const GlmLikelihood likelihood(regression);
   const Control control;
+  const auto rows = memory_rows(design, observations, likelihood, control);
+  PassRequest all;
+  std::vector<double> scores;
+  std::vector<double> deviances;
   PassSums sums;
-  memory_rows(design, observations, *deviance_forms()[0], toy, control)
-      ->sum({.parameters = {0, 1, 1, 0, 0.5}, .information = Information::kExpected}, sums);
-  // By hand, with a = (1, 3), b = (1, 1) and c = 0.5.
-  EXPECT_THAT(sums.score, ElementsAre(24, 63, 13, 37, -6));
-  EXPECT_EQ(sums.information[0].others[1][1], 37);
-  EXPECT_EQ(sums.information[1].others[0][1], -13);
-  EXPECT_THAT(sums.ancillary_information[0], ElementsAre(2, 4, 0, 0, 4));
+  for (int point = 0; point < 7; ++point) {
+    PassRequest one;
+    for (std::size_t j = 0; j <= kWidth; ++j)
+      one.parameters.push_back(std::cos(double(j * point)) / 10);
+    all.parameters.insert(all.parameters.end(), one.parameters.begin(), one.parameters.end());
+    rows->sum(one, sums);
+    scores.insert(scores.end(), sums.score.begin(), sums.score.end());
+    deviances.push_back(sums.totals.deviance);
+  }
+  rows->sum(all, sums);
+  EXPECT_THAT(sums.score, Pointwise(testing::DoubleNear(1e-10), scores));
+  EXPECT_THAT(sums.deviances, Pointwise(testing::DoubleNear(1e-10), deviances));
 }
 
 }  // namespace

@@ -249,7 +249,7 @@ Likeliest maximise(const Family& family, const Sample& sample, Values values,
 
 double log_likelihood(const Family& family, const Parameters& p, const Sample& sample,
                       const Control& control) {
-  static const Vector ones(kBlock, 1);
+  static_assert(kBlock <= kOnes.size());
   const auto of_chunk = [&](const Sample& chunk) {
     long double sum = 0;  // finite differences are taken of it
     Block logs;
@@ -257,7 +257,8 @@ double log_likelihood(const Family& family, const Parameters& p, const Sample& s
       const Sample block = chunk.part(first, std::min(kBlock, chunk.size - first));
       Law{family, p.from((block.points - sample.points) / sample.width)}.evaluate(
           Function::kLogPdf, block.points, {logs.data(), block.size});
-      sum += dot({logs.data(), block.size}, block.weights != nullptr ? block.weights : ones.data());
+      sum +=
+          dot({logs.data(), block.size}, block.weights != nullptr ? block.weights : kOnes.data());
     }
     return sum;
   };

@@ -8,9 +8,9 @@
 #include "expfam/anova.h"
 #include "families/reference.h"
 #include "models/glm/estimate.h"
-#include "models/glm/maximise.h"
-#include "models/glm/memory_rows.h"
+#include "models/glm/net/net.h"
 #include "models/glm/sandwich.h"
+#include "models/glm/supremum.h"
 #include "models/glm/training.h"
 
 namespace expfam {
@@ -23,26 +23,20 @@ class Analyst {
  public:
   Analyst(const std::string& formula, const Data& data, const FitOptions& options)
       : control_(options.control),
-        regression_(regression_of(options)),
-        likelihood_(regression_),
         frame_(training_frame(data, formula, frame_options(options), control_)),
-        terms_(term_labels(frame_.encoding)) {
+        terms_(term_labels(frame_.encoding)),
+        state_{.encoding = std::make_shared<Encoding>(frame_.encoding)},
+        training_(frame_, regression_of(options), options, state_) {
     if (terms_.empty()) refuse("the formula has no term to test");
-    const auto state = std::make_shared<Model::State>();
-    observations_ = observations_of(frame_, regression_, options, state->event);
-    state->encoding = std::make_shared<Encoding>(frame_.encoding);
-    state->summary = {
-        .method = options.method, .n_dropped = frame_.dropped, .warnings = frame_.warnings};
-    const std::unique_ptr<RowSource> rows = rows_of(frame_.design);
-    response_ = rows->sum_response();
-    check_response(regression_, observations_, response_, frame_.rows,
-                   frame_.encoding.formula.response.label);
-    full_ = estimate(*rows, regression_, response_, state, control_).model.state().summary;
+    estimate(*training_.rows(frame_.design), training_.regression(), training_.response(), options,
+             state_);
+    free_ = full_.n * double(training_.regression().predictors);
     fits_[Choice(terms_.size(), true)] = {full_.deviance, full_.df_residual};
   }
 
   Anova run(AnovaKind kind) {
-    Anova result{.fit = full_, .kind = kind, .f_tests = regression_.estimates_dispersion()};
+    Anova result{
+        .fit = full_, .kind = kind, .f_tests = training_.regression().estimates_dispersion()};
     const std::vector<Term>& terms = frame_.encoding.formula.terms;
     for (std::size_t k = 0; k < terms.size(); ++k) {
       Choice choice(terms.size());
@@ -69,10 +63,6 @@ class Analyst {
     double df;
   };
 
-  [[nodiscard]] std::unique_ptr<RowSource> rows_of(const DesignMatrix& design) const {
-    return memory_rows(design, observations_, *regression_.family, likelihood_, control_);
-  }
-
   Residual residual_of(const Choice& choice) {
     if (fits_.contains(choice)) return fits_.at(choice);
     // A factor's coding depends on the other terms, so the columns are made anew.
@@ -87,11 +77,11 @@ class Analyst {
     const auto name = [&](std::size_t j) { return column_names(part)[j]; };
     try {
       const Maximum maximum =
-          maximise(*rows_of(design), regression_, response_, {.column_name = name}, control_);
-      const auto rank = std::ptrdiff_t(design.columns) - std::ranges::count(maximum.aliased, 1);
-      return fits_[choice] = {maximum.deviance, full_.n - double(rank)};
+          supremum(*training_.rows(design), training_.regression().nested_in(shape_of(full_)),
+                   training_.response(), {.column_name = name}, control_);
+      return fits_[choice] = {maximum.deviance, free_ - maximum.rank()};
     } catch (const NoAnswerError& error) {
-      if (design.columns == 0) return {kNaN, full_.n};  // a linear predictor of 0 is not valid
+      if (design.columns == 0) return {kNaN, free_};  // a linear predictor of 0 is not valid
       throw NoAnswerError(compose("in the model with {}: {}",
                                   labels.empty() ? "no terms" : "only " + list_of(labels),
                                   error.what()));
@@ -99,13 +89,13 @@ class Analyst {
   }
 
   const Control& control_;
-  Regression regression_;
-  GlmLikelihood likelihood_;
   TrainingFrame frame_;
   std::vector<std::string> terms_;
-  Observations observations_;
-  ResponseSums response_;
-  FitSummary full_;
+  Model::State state_;
+  const FitSummary& full_ = state_.summary;
+  Training training_;
+  /// The residual degrees of freedom without any coefficient.
+  double free_ = 0;
   std::map<Choice, Residual> fits_;
 };
 
@@ -113,10 +103,13 @@ class Analyst {
 
 Anova anova(const std::string& formula, const Data& data, const FitOptions& options,
             AnovaKind kind) {
-  if (options.method != "mle" || choose_vcov(options, !options.cluster.empty()) != "model") {
+  regression_of(options);
+  if (options.method != "mle" || is_penalised(options) ||
+      choose_vcov(options, !options.cluster.empty(), !options.sampling_weights.empty()) !=
+          "model") {
     refuse(
         "the analysis of deviance compares maximum likelihoods, so it takes no other method, "
-        "robust errors or clusters");
+        "penalty, robust errors, clusters or sampling weights");
   }
   return Analyst(formula, data, options).run(kind);
 }

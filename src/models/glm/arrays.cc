@@ -56,8 +56,8 @@ ArrayBlock take_rows(const ArrayBlock& block, std::span<const std::size_t> rows)
 
 Predictors::Predictors(Storage storage)
     : storage_(std::make_shared<const Storage>(std::move(storage))) {
-  if (storage_->width > kMaxDenseColumns) {
-    refuse("X has {} columns; the limit is {}", storage_->width, kMaxDenseColumns);
+  if (storage_->width > kMaxColumns) {
+    refuse("X has {} columns; the limit is {}", storage_->width, kMaxColumns);
   }
 }
 

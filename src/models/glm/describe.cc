@@ -1,4 +1,4 @@
-// Results as JSON, and models as files. docs/model-format.md documents the latter.
+// Results as JSON.
 
 #include <algorithm>
 #include <array>
@@ -6,16 +6,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "models/glm/model.h"
-#include "models/glm/regression.h"
 
 namespace expfam {
 namespace {
-
-constexpr std::string_view kKind = "glm";
-constexpr int kFormatVersion = 1;
 
 constexpr auto kCounts = std::to_array<std::pair<const char*, double FitSummary::*>>(
     {{"n", &FitSummary::n},
@@ -29,114 +24,6 @@ constexpr auto kStatistics = std::to_array<std::pair<const char*, double FitSumm
      {"aic", &FitSummary::aic},
      {"bic", &FitSummary::bic}});
 
-FitSummary read_summary(const Json& fit) {
-  FitSummary summary{.family = fit.at("family"),
-                     .link = fit.at("link"),
-                     .method = fit.at("method"),
-                     .vcov = fit.value("vcov", "model"),
-                     .n_clusters = fit.value("n_clusters", std::size_t(0)),
-                     .n_dropped = fit.at("n_dropped"),
-                     .iterations = fit.at("iterations")};
-  for (const auto& [name, member] : kCounts) summary.*member = read_number(fit.at(name));
-  for (const auto& [name, member] : kStatistics) summary.*member = read_number(fit.at(name));
-  for (const Json& row : fit.at("coefficients")) {
-    summary.estimate.push_back(read_number(row.at("estimate")));
-    summary.std_error.push_back(read_number(row.at("std_error")));
-  }
-  for (const Json& warning : fit.at("warnings")) {
-    summary.warnings.push_back({warning.at("code"), warning.at("message")});
-  }
-  return summary;
-}
-
-Json save_sparse(const std::vector<SparseVector>& vectors) {
-  Json list = Json::array();
-  for (const SparseVector& vector : vectors) {
-    Json& entries = list.emplace_back(Json::array());
-    for (const Entry& entry : vector) entries.push_back({entry.index, entry.value});
-  }
-  return list;
-}
-
-std::vector<SparseVector> load_sparse(const Json& list, std::size_t size) {
-  std::vector<SparseVector> vectors;
-  for (const Json& entries : list) {
-    SparseVector& vector = vectors.emplace_back();
-    for (const Json& entry : entries) {
-      vector.push_back({entry.at(0), entry.at(1)});
-      if (vector.back().index >= size) refuse("a direction in it has too many entries");
-    }
-  }
-  return vectors;
-}
-
-std::vector<double> load_numbers(const Json& list, std::size_t size) {
-  std::vector<double> numbers = read_numbers(list);
-  if (numbers.size() != size) {
-    refuse("a list in it has {}, not {}", count_of(numbers.size(), "number"), size);
-  }
-  return numbers;
-}
-
-Json save_covariance(const RootForm& covariance) {
-  Json root = Json::array();
-  for (std::size_t j = 0; j < covariance.root.rows(); ++j) {
-    root.push_back(describe({covariance.root[j], covariance.root.columns()}));
-  }
-  return {{"diagonal", describe(covariance.diagonal)}, {"root", std::move(root)}};
-}
-
-RootForm load_covariance(const Json& saved, std::size_t size) {
-  const Json& root = saved.at("root");
-  const std::size_t width = size == 0 ? 0 : root.at(0).size();
-  const auto is_ragged = [&](const Json& row) { return row.size() != width; };
-  if (root.size() != size || std::ranges::any_of(root, is_ragged)) {
-    refuse("its covariance has the wrong shape");
-  }
-  RootForm covariance{load_numbers(saved.at("diagonal"), size), Matrix(size, width)};
-  for (std::size_t j = 0; j < size; ++j) {
-    std::ranges::copy(read_numbers(root.at(j)), covariance.root[j]);
-  }
-  return covariance;
-}
-
-Model::State load_state(const Json& saved) {
-  Model::State state{read_summary(saved.at("fit")),
-                     std::make_shared<Encoding>(load_encoding(saved.at("design")))};
-  const std::size_t size = term_names(state).size();
-  if (state.summary.estimate.size() != size) refuse("its coefficients do not match its formula");
-  find_link(state.summary.link);
-  if (saved.at("from_arrays").get<bool>()) {
-    const Formula& formula = state.encoding->formula;
-    state.arrays = {size - (formula.intercept ? 1 : 0), formula.intercept,
-                    !formula.offsets.empty()};
-  }
-  if (const Json& event = saved.at("fit").at("event"); !event.is_null()) state.event = event;
-  const std::vector<double> means = load_numbers(saved.at("mean_range"), 2);
-  state.means = {means[0], means[1]};
-  state.degrees_of_freedom = read_number(saved.at("degrees_of_freedom"));
-  state.coefficients = load_numbers(saved.at("coefficients"), size);
-  state.covariance = load_covariance(saved.at("covariance"), size);
-  state.dependencies = load_sparse(saved.at("dependencies"), size);
-  const Json& separation = saved.at("separation");
-  const std::size_t dimension = separation.at("directions").size();
-  state.separation = {
-      load_sparse(separation.at("directions"), size), load_sparse(separation.at("rows"), dimension),
-      load_numbers(separation.at("centre"), dimension), read_number(separation.at("margin"))};
-  return state;
-}
-
-Model load_model(std::string_view bytes, std::string_view label) {
-  try {
-    return Model(
-        std::make_shared<Model::State>(load_state(parse_saved(bytes, kKind, kFormatVersion))));
-  } catch (const InputError& error) {
-    refuse("cannot load {} as a model: {}", label, error.what());
-  } catch (const Json::exception& error) {
-    refuse("cannot load {} as a model: it is damaged ({})", label, printable(error.what()));
-  }
-}
-
 std::string ratio_name(const Fit& fit) {
   if (fit.link == "logit") return "odds ratio";
   if (fit.link == "cloglog") return "hazard ratio";
@@ -145,19 +32,13 @@ std::string ratio_name(const Fit& fit) {
         "with the {} link, a coefficient's exponential is no ratio; that needs the logit, log or "
         "cloglog link",
         fit.link);
-  return fit.family.ends_with("poisson")    ? "rate ratio"
-         : fit.family.ends_with("binomial") ? "risk ratio"
-                                            : "mean ratio";
+  return fit.family.ends_with("poisson") || fit.family == "negbinomial" ? "rate ratio"
+         : fit.family.ends_with("binomial")                             ? "risk ratio"
+                                                                        : "mean ratio";
 }
 
 Json describe_row(const Coefficient& row, const TableOptions& options) {
-  Json result{{"term", row.term},
-              {"estimate", describe(row.estimate)},
-              {"std_error", describe(row.std_error)},
-              {"statistic", describe(row.statistic)},
-              {"p_value", describe(row.p_value)},
-              {"conf_low", describe(row.conf_low)},
-              {"conf_high", describe(row.conf_high)}};
+  Json result = describe(row);
   if (options.exponentiate) {
     result.update({{"ratio", describe(std::exp(row.estimate))},
                    {"ratio_low", describe(std::exp(row.conf_low))},
@@ -166,7 +47,51 @@ Json describe_row(const Coefficient& row, const TableOptions& options) {
   return result;
 }
 
+void describe_penalty(const Fit& fit, Json& result) {
+  result.update({{"lambda", fit.lambda}, {"alpha", fit.alpha}, {"nonzero", fit.nonzero}});
+  if (!fit.path) return;
+  const Path& path = *fit.path;
+  Json& described = result["path"];
+  for (const auto& [name, list] : kPathLists) {
+    if (!(path.*list).empty()) described[name] = describe(path.*list);
+  }
+  if (!path.cv_deviance.empty())
+    described.update({{"lambda_min", path.lambda_min}, {"lambda_1se", path.lambda_1se}});
+  for (const Vector& coefficients : path.coefficients)
+    described["coefficients"].push_back(describe(coefficients));
+}
+
+Path read_path(const Json& described, std::size_t size) {
+  Path path;
+  for (const auto& [name, list] : kPathLists)
+    path.*list = read_numbers(described.value(name, Json::array()));
+  path.lambda_min = described.value("lambda_min", kNaN);
+  path.lambda_1se = described.value("lambda_1se", kNaN);
+  for (const Json& row : described.at("coefficients"))
+    path.coefficients.push_back(read_numbers(row));
+  const auto is_ragged = [&](const Vector& row) { return row.size() != size; };
+  const auto is_short = [&](const auto& list) {
+    return !(path.*list.second).empty() && (path.*list.second).size() != path.coefficients.size();
+  };
+  if (std::ranges::any_of(path.coefficients, is_ragged) ||
+      std::ranges::any_of(kPathLists, is_short))
+    refuse("its path has the wrong shape");
+  return path;
+}
+
 }  // namespace
+
+Json describe(const Coefficient& row) {
+  Json result = row.response.empty() ? Json::object() : Json{{"response", row.response}};
+  result.update({{"term", row.term},
+                 {"estimate", describe(row.estimate)},
+                 {"std_error", describe(row.std_error)},
+                 {"statistic", describe(row.statistic)},
+                 {"p_value", describe(row.p_value)},
+                 {"conf_low", describe(row.conf_low)},
+                 {"conf_high", describe(row.conf_high)}});
+  return result;
+}
 
 Json describe(const Fit& fit, const TableOptions& options) {
   const Model::State& state = fit.model.state();
@@ -176,7 +101,9 @@ Json describe(const Fit& fit, const TableOptions& options) {
               {"method", fit.method},
               {"vcov", fit.vcov},
               {"n_clusters", fit.n_clusters},
-              {"level", options.level},
+              {"n_strata", fit.n_strata},
+              {"intervals", fit.intervals},
+              {"level", options.level.value_or(fit.level)},
               {"formula", has_formula ? Json(state.encoding->formula.syntax.source()) : Json()},
               {"event", state.event.empty() ? Json() : Json(state.event)},
               {"reference_levels", Json::object()},
@@ -188,8 +115,16 @@ Json describe(const Fit& fit, const TableOptions& options) {
       result["reference_levels"][factor] = level;
     }
   }
-  for (const auto& [name, member] : kCounts) result[name] = describe_count(fit.*member);
+  for (const auto& [name, member] : kCounts)
+    result[name] = std::isnan(fit.*member) ? Json() : describe_count(fit.*member);
   for (const auto& [name, member] : kStatistics) result[name] = describe(fit.*member);
+  for (const auto& [name, member] : kShapes) {
+    if (!std::isnan(fit.*member))
+      result.update({{name, describe(fit.*member)},
+                     {compose("{}_std_error", name), describe(fit.shape_std_error)}});
+  }
+  if (!fit.classes.empty()) result["classes"] = fit.classes;
+  if (fit.penalised()) describe_penalty(fit, result);
   result["statistic"] = std::isinf(state.degrees_of_freedom) ? "z" : "t";
   if (options.exponentiate) result["ratio"] = ratio_name(fit);
   Json& table = result["coefficients"] = Json::array();
@@ -201,38 +136,62 @@ Json describe(const Fit& fit, const TableOptions& options) {
   return result;
 }
 
-std::vector<Column> describe(Prediction prediction) {
+FitSummary read_summary(const Json& fit) {
+  FitSummary summary{.family = fit.at("family"),
+                     .link = fit.at("link"),
+                     .method = fit.at("method"),
+                     .vcov = fit.value("vcov", "model"),
+                     .intervals = fit.value("intervals", "wald"),
+                     .level = fit.value("level", 0.95),
+                     .n_clusters = fit.value("n_clusters", std::size_t(0)),
+                     .n_strata = fit.value("n_strata", std::size_t(0)),
+                     .n_dropped = fit.at("n_dropped"),
+                     .iterations = fit.at("iterations"),
+                     .lambda = fit.value("lambda", 0.0),
+                     .alpha = fit.value("alpha", 1.0),
+                     .nonzero = fit.value("nonzero", std::size_t(0)),
+                     .classes = fit.value("classes", std::vector<std::string>())};
+  for (const auto& [name, member] : kShapes) {
+    if (!fit.contains(name)) continue;
+    summary.*member = read_number(fit.at(name));
+    summary.shape_std_error = read_number(fit.at(compose("{}_std_error", name)));
+  }
+  for (const auto& [name, member] : kCounts) summary.*member = read_number(fit.at(name));
+  for (const auto& [name, member] : kStatistics) summary.*member = read_number(fit.at(name));
+  for (const Json& row : fit.at("coefficients")) {
+    summary.estimate.push_back(read_number(row.at("estimate")));
+    summary.std_error.push_back(read_number(row.at("std_error")));
+    if (summary.intervals != "profile") continue;
+    summary.conf_low.push_back(read_number(row.at("conf_low")));
+    summary.conf_high.push_back(read_number(row.at("conf_high")));
+  }
+  if (fit.contains("path"))
+    summary.path = std::make_shared<const Path>(read_path(fit.at("path"), summary.estimate.size()));
+  for (const Json& warning : fit.at("warnings")) {
+    summary.warnings.push_back({warning.at("code"), warning.at("message")});
+  }
+  return summary;
+}
+
+std::vector<Column> describe(Prediction prediction, std::span<const std::string> classes) {
   std::vector<Column> columns;
   for (const auto& [name, list] : kPredictionLists) {
-    columns.push_back({name, ColumnKind::kNumber, std::move(prediction.*list)});
+    const auto values = std::make_shared<const Vector>(std::move(prediction.*list));
+    const std::size_t width = std::max<std::size_t>(classes.size(), 1);
+    for (std::size_t k = 0; k < width; ++k) {
+      columns.push_back(
+          {classes.empty() ? name : compose("{}[{}]", name, classes[k]), ColumnKind::kNumber,
+           Numbers(values->data() + k, values->size() / width, std::ptrdiff_t(width), values)});
+    }
   }
   return columns;
 }
 
-std::string Model::to_bytes() const {
-  const State& state = *state_;
-  Json saved = saved_header(kKind, kFormatVersion);
-  saved["fit"] = describe(Fit(*this));
-  saved["design"] = save_encoding(*encoding_of(state));
-  saved["from_arrays"] = state.arrays.has_value();
-  saved["mean_range"] = describe(std::array{state.means.lower, state.means.upper});
-  saved["degrees_of_freedom"] = describe(state.degrees_of_freedom);
-  saved["coefficients"] = describe(state.coefficients);
-  saved["covariance"] = save_covariance(state.covariance);
-  saved["dependencies"] = save_sparse(state.dependencies);
-  saved["separation"] = {{"directions", save_sparse(state.separation.directions)},
-                         {"rows", save_sparse(state.separation.rows)},
-                         {"centre", describe(state.separation.centre)},
-                         {"margin", describe(state.separation.margin)}};
-  return to_text(saved) + "\n";
-}
-
-void Model::save(const std::filesystem::path& path) const { write_file(path, to_bytes()); }
-
-Model Model::from_bytes(std::string_view bytes) { return load_model(bytes, "these bytes"); }
-
-Model Model::load(const std::filesystem::path& path) {
-  return load_model(read_file(path).view, file_label(path));
+std::vector<Column> describe(Diagnostics diagnostics) {
+  std::vector<Column> columns;
+  for (const auto& [name, list] : kDiagnosticLists)
+    columns.push_back({name, ColumnKind::kNumber, std::move(diagnostics.*list)});
+  return columns;
 }
 
 }  // namespace expfam

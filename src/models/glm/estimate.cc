@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.h"
+#include "families/reference.h"
+#include "models/glm/cautions.h"
 #include "models/glm/firth.h"
+#include "models/glm/influence.h"
+#include "models/glm/net/net.h"
+#include "models/glm/profile.h"
 #include "models/glm/sandwich.h"
+#include "models/glm/supremum.h"
 
 namespace expfam {
 namespace {
@@ -13,188 +18,183 @@ namespace {
 class Estimator {
  public:
   Estimator(RowSource& rows, const Regression& regression, const ResponseSums& response,
-            Model::State& state, const Control& control)
+            const FitOptions& options, Model::State& state)
       : rows_(rows),
         regression_(regression),
         response_(response),
+        options_(options),
         state_(state),
         summary_(state.summary),
-        control_(control) {}
+        control_(options.control),
+        naming_{.column_name = [this](std::size_t j) { return term_names(state_)[j]; }} {}
 
-  void run() {
-    MaximiseOptions options{.column_name = [this](std::size_t j) { return term_names(state_)[j]; }};
-    const std::optional<Maximum> null = fit_null(options);
-    if (null && rows_.shape().intercept && null->limits.empty() && !null->on_boundary) {
-      options.intercept = null->coefficients[0];
-    }
-    maximum_ = summary_.method == "firth"
-                   ? maximise_firth(rows_, regression_, response_, control_)
-                   : maximise(rows_, regression_, response_, options, control_);
+  Diagnostics run() {
+    find_maximum();
     summarise();
-    if (!null_is_constant()) summary_.null_deviance = null ? null->deviance : kInfinity;
-    if (!null_is_constant() && !null && rows_.shape().intercept) {
-      summary_.null_deviance = kNaN;
-      summary_.warnings.push_back({"null_model",
-                                   "the model with only the intercept and the offset has no fit, "
-                                   "so there is no null deviance"});
-    }
+    compare_with_null();
+    Diagnostics diagnostics = options_.diagnostics ? diagnose() : Diagnostics();
     report_coefficients();
-    warn();
+    add_cautions(
+        rows_, regression_, response_, maximum_, [this] { return term_names(state_); }, summary_);
+    if (summary_.intervals == "profile") {
+      const double reach = -Reference(state_.degrees_of_freedom).quantile((1 - summary_.level) / 2);
+      profile_intervals(rows_, regression_, response_, maximum_, reach, naming_, summary_,
+                        control_);
+    }
     state_.coefficients = std::move(maximum_.coefficients);
-    state_.covariance = std::move(maximum_.covariance);
     state_.dependencies = std::move(maximum_.dependencies);
     state_.separation = std::move(maximum_.separation);
+    return diagnostics;
   }
 
  private:
-  [[nodiscard]] bool null_is_constant() const {
-    return rows_.shape().intercept && !rows_.shape().has_offset;
+  void find_maximum() {
+    if (is_penalised(options_)) {
+      maximum_ = maximise_net(rows_, regression_, response_, options_, naming_, summary_);
+    } else if (summary_.method == "firth") {
+      maximum_ = maximise_firth(rows_, regression_, response_, control_);
+    } else {
+      MaximiseOptions options = naming_;
+      if (rows_.shape().has_offset && !regression_.estimates_shape()) null_ = fit_null(regression_);
+      if (null_ && rows_.shape().intercept && null_->regular())
+        options.intercept = null_->coefficients[0];
+      maximum_ = supremum(rows_, regression_, response_, options, control_);
+    }
   }
 
-  /// The null model, where it needs fitting. It may have no valid means even if the full one has.
-  [[nodiscard]] std::optional<Maximum> fit_null(const MaximiseOptions& options) const {
-    if (null_is_constant()) return {};
+  /// It may have no valid means even if the full model has.
+  [[nodiscard]] std::optional<Maximum> fit_null(const Regression& regression) const {
     try {
-      return maximise(*rows_.without_predictors(), regression_, response_, options, control_);
+      return supremum(*rows_.without_predictors(), regression, response_, naming_, control_);
     } catch (const NoAnswerError&) {
       return {};
     }
   }
 
+  void compare_with_null() {
+    const bool intercept = rows_.shape().intercept;
+    if (intercept && !rows_.shape().has_offset && !std::isnan(summary_.null_deviance)) return;
+    if (!null_)
+      null_ = fit_null(summary_.penalised() ? regression_.with_shape(maximum_.shape)
+                                            : regression_.nested_in(maximum_.shape));
+    summary_.null_deviance = null_ ? null_->deviance : intercept ? kNaN : kInfinity;
+    if (!null_ && intercept) {
+      summary_.warnings.push_back({"null_model",
+                                   "the model with only the intercept and the offset has no fit, "
+                                   "so there is no null deviance"});
+    }
+  }
+
   void summarise() {
-    const double rank =
-        double(rows_.shape().columns) - double(std::ranges::count(maximum_.aliased, 1));
+    const auto predictors = double(regression_.predictors);
+    const double intercepts = rows_.shape().intercept ? predictors : 0;
+    // For the lasso, the coefficients that are not 0 are its degrees of freedom (Zou, Hastie and
+    // Tibshirani 2007).
+    const double rank = !summary_.penalised() ? maximum_.rank()
+                        : summary_.alpha == 1 ? intercepts + double(summary_.nonzero)
+                                              : kNaN;
     summary_.family = regression_.name;
     summary_.link = regression_.link->facts().name;
     summary_.n = response_.observations;
     summary_.iterations = maximum_.iterations;
     summary_.deviance = maximum_.deviance;
-    summary_.df_residual = summary_.n - rank;
-    summary_.df_null = summary_.n - (rows_.shape().intercept ? 1 : 0);
-    state_.means = regression_.family->facts().means;
+    summary_.df_residual = (summary_.n * predictors) - rank;
+    summary_.df_null = (summary_.n * predictors) - intercepts;
+    for (const auto& [name, member] : kShapes) {
+      if (name == regression_.shape_facts.name) summary_.*member = maximum_.shape;
+    }
+    state_.means = regression_.facts->means;
     if (regression_.estimates_dispersion()) {
       summary_.dispersion =
           summary_.df_residual > 0 ? maximum_.pearson / summary_.df_residual : kNaN;
       state_.degrees_of_freedom = summary_.df_residual;
     }
 
-    // As in R, the likelihood takes its dispersion from the deviance, and counts it as a parameter.
-    const bool scaled = regression_.family->facts().has_dispersion;
-    const double dispersion = scaled ? summary_.deviance / response_.multiplicity : 1;
-    const double mean = std::clamp(response_.weighted_response / response_.weight,
-                                   regression_.means.lower, regression_.means.upper);
-    const DensitySums density = rows_.sum_density({dispersion, mean});
+    const bool scaled = regression_.facts->has_dispersion;
+    const Density density =
+        density_of(rows_, regression_.with_shape(maximum_.shape), response_, summary_.deviance);
     summary_.null_deviance = density.common_deviance;
-    summary_.log_likelihood = density.saturated - (summary_.deviance / (2 * dispersion));
-    if (scaled && (dispersion == 0 || summary_.df_residual == 0)) {
-      summary_.log_likelihood = kInfinity;
-    }
-    if (regression_.quasi || response_.fractional) summary_.log_likelihood = kNaN;
-    const double parameters = rank + (scaled ? 1 : 0);
+    summary_.log_likelihood = scaled && summary_.df_residual == 0 && !summary_.penalised()
+                                  ? kInfinity
+                                  : density.log_likelihood;
+    if (regression_.quasi || response_.fractional || summary_.vcov == "survey")
+      summary_.log_likelihood = kNaN;
+    const double parameters = rank + (scaled ? 1 : 0) + (regression_.estimates_shape() ? 1 : 0);
     summary_.aic = (2 * parameters) - (2 * summary_.log_likelihood);
     summary_.bic = (std::log(summary_.n) * parameters) - (2 * summary_.log_likelihood);
   }
 
-  [[nodiscard]] bool is_aliased(std::size_t j) const {
-    return !maximum_.aliased.empty() && maximum_.aliased[j] != 0;
-  }
-  [[nodiscard]] bool is_unbounded(std::size_t j) const {
-    return !maximum_.limits.empty() && maximum_.limits[j] != 0 && !is_aliased(j);
+  /// Cook's distance is that of one scoring step without the row (Pregibon 1981).
+  [[nodiscard]] Diagnostics diagnose() const {
+    InfluenceRequest request{maximum_.request(), axes_of(maximum_.covariance, "diagnostics"),
+                             InfluenceRequest::Kind::kResiduals};
+    request.pass.information = Information::kExpected;
+    request.pass.residuals = true;
+    request.own_class = regression_.has_classes();
+    RowLists lists = rows_.sum_influence(request).rows;
+    Vector standardised = lists.deviance;
+    const double rank = maximum_.rank();
+    for (std::size_t i = 0; i < standardised.size(); ++i) {
+      const double rest = lists.leverage[i] > kWholeLeverage ? kNaN : 1 - lists.leverage[i];
+      standardised[i] /= std::sqrt(summary_.dispersion * rest);
+      lists.pull[i] /= summary_.dispersion * rank * rest * rest;
+    }
+    return {std::move(lists.mean),     std::move(lists.response), std::move(lists.pearson),
+            std::move(lists.deviance), std::move(standardised),   std::move(lists.leverage),
+            std::move(lists.pull)};
   }
 
-  void report_coefficients() {
-    RootForm& covariance = maximum_.covariance;
-    if (summary_.vcov != "model") {
-      covariance = sandwich(rows_, maximum_, summary_);
-    } else if (const double scale = std::sqrt(summary_.dispersion); scale != 1) {
+  [[nodiscard]] RootForm model_covariance() {
+    // Only the intervals of a profile need the maximum's own after this.
+    RootForm covariance =
+        summary_.intervals == "profile" ? maximum_.covariance : std::move(maximum_.covariance);
+    if (const double scale = std::sqrt(summary_.dispersion); scale != 1) {
       for (double& value : covariance.diagonal) value *= scale;
       for (double& value : covariance.root.flat()) value *= scale;
     }
+    if (regression_.form != nullptr || maximum_.shape_axis.empty()) return covariance;
+    const std::size_t width = covariance.root.columns();
+    Matrix wider(covariance.root.rows(), width + 1);
+    for (std::size_t j = 0; j < wider.rows(); ++j) {
+      std::copy_n(covariance.root[j], width, wider[j]);
+      wider[j][width] = maximum_.shape_axis[j];
+    }
+    return {std::move(covariance.diagonal), std::move(wider)};
+  }
+
+  void report_coefficients() {
+    summary_.shape_std_error = maximum_.shape_error;
+    state_.covariance =
+        summary_.vcov == "model" ? model_covariance() : sandwich(rows_, maximum_, summary_);
+    if (summary_.vcov == "survey") state_.degrees_of_freedom = summary_.df_residual;
     summary_.estimate = maximum_.coefficients;
     summary_.std_error.resize(summary_.estimate.size());
     for (std::size_t j = 0; j < summary_.estimate.size(); ++j) {
-      if (is_aliased(j)) summary_.estimate[j] = kNaN;
-      if (is_unbounded(j)) summary_.estimate[j] = maximum_.limits[j];
-      summary_.std_error[j] = std::isfinite(summary_.estimate[j]) ? covariance.deviation(j) : kNaN;
+      if (!maximum_.limits.empty() && maximum_.limits[j] != 0)
+        summary_.estimate[j] = maximum_.limits[j];
+      if (!maximum_.aliased.empty() && maximum_.aliased[j] != 0) summary_.estimate[j] = kNaN;
+      summary_.std_error[j] =
+          std::isfinite(summary_.estimate[j]) ? state_.covariance.deviation(j) : kNaN;
     }
-  }
-
-  [[nodiscard]] std::string names_where(bool (Estimator::*test)(std::size_t) const) const {
-    const std::vector<std::string> all = term_names(state_);
-    std::vector<std::string> names;
-    for (std::size_t j = 0; j < all.size(); ++j) {
-      if ((this->*test)(j)) names.push_back(all[j]);
-    }
-    return list_of(names);
-  }
-
-  void warn() {
-    std::vector<Warning>& warnings = summary_.warnings;
-    if (!maximum_.dependencies.empty()) {
-      warnings.push_back({"aliased", compose("no estimate for {}: each is a combination of earlier "
-                                             "columns, or zero in every row",
-                                             names_where(&Estimator::is_aliased))});
-    }
-    if (!maximum_.limits.empty()) {
-      warnings.push_back(
-          {"separation",
-           compose("the data are separated: {} can be fitted exactly, so there is no "
-                   "finite estimate for {}. Any other coefficient is given at its limit{}",
-                   count_of(maximum_.separated_rows, "row"), names_where(&Estimator::is_unbounded),
-                   regression_.takes_firth() ? ". Firth's method (--method firth) keeps all finite"
-                                             : "")});
-    }
-    if (maximum_.on_boundary) {
-      warnings.push_back(
-          {"boundary",
-           "the maximum puts the mean of some rows on the edge of its range. The standard "
-           "errors hold those means fixed, so the tests and intervals are not reliable"});
-    }
-    if (response_.fractional && !regression_.quasi) {
-      warnings.push_back(
-          {"non_integer", compose("some counts are not whole numbers, so there is no "
-                                  "likelihood or AIC; quasi{} needs none",
-                                  regression_.name)});
-    }
-    if (regression_.estimates_dispersion() && summary_.df_residual <= 0) {
-      warnings.push_back({"saturated",
-                          "there are as many coefficients as rows, so the dispersion and the "
-                          "standard errors are unknown"});
-    } else if (regression_.estimates_dispersion() && is_perfect()) {
-      warnings.push_back(
-          {"perfect_fit",
-           "the residuals are only rounding, so the standard errors and tests mean nothing"});
-    }
-  }
-
-  /// Whether the Pearson residuals are within rounding of the response, or of an intercept that
-  /// cancels against a timestamp.
-  [[nodiscard]] bool is_perfect() const {
-    double size = response_.weighted_size / response_.weight;
-    if (regression_.quadratic() && rows_.shape().intercept) {
-      size += std::abs(maximum_.coefficients[0]);
-    }
-    const double complement = 1 - size;
-    double variance = 0;
-    regression_.family->variance({&size, &complement}, {&variance, 1});
-    return maximum_.pearson * variance <= 1e-28 * size * size * response_.weight;
   }
 
   RowSource& rows_;
   const Regression& regression_;
   const ResponseSums& response_;
+  const FitOptions& options_;
   Model::State& state_;
   FitSummary& summary_;
   const Control& control_;
+  MaximiseOptions naming_;
   Maximum maximum_;
+  std::optional<Maximum> null_;
 };
 
 }  // namespace
 
-Fit estimate(RowSource& rows, const Regression& regression, const ResponseSums& response,
-             std::shared_ptr<Model::State> state, const Control& control) {
-  Estimator(rows, regression, response, *state, control).run();
-  return Fit(Model(std::move(state)));
+Diagnostics estimate(RowSource& rows, const Regression& regression, const ResponseSums& response,
+                     const FitOptions& options, Model::State& state) {
+  return Estimator(rows, regression, response, options, state).run();
 }
 
 }  // namespace expfam

@@ -7,8 +7,9 @@
 
 namespace expfam {
 
-/// Fits the rows of any source, and completes `state`, which already describes the columns.
-Fit estimate(RowSource& rows, const Regression& regression, const ResponseSums& response,
-             std::shared_ptr<Model::State> state, const Control& control);
+/// Fits the rows of any source, and completes `state`, which already describes the columns and the
+/// kind of errors. Returns the rows' diagnostics, if the options ask for them.
+Diagnostics estimate(RowSource& rows, const Regression& regression, const ResponseSums& response,
+                     const FitOptions& options, Model::State& state);
 
 }  // namespace expfam

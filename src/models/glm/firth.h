@@ -7,7 +7,9 @@
 
 namespace expfam {
 
+/// The coefficient `held` keeps its value in `start`.
 Maximum maximise_firth(RowSource& rows, const Regression& regression, const ResponseSums& response,
-                       const Control& control);
+                       const Control& control, const std::vector<double>& start = {},
+                       std::optional<std::size_t> held = {});
 
 }  // namespace expfam

@@ -7,28 +7,129 @@
 #include "design/frame.h"
 #include "models/glm/arrays.h"
 #include "models/glm/estimate.h"
-#include "models/glm/memory_rows.h"
-#include "models/glm/sandwich.h"
 #include "models/glm/training.h"
 #include "table/column.h"
 
 namespace expfam {
 namespace {
 
-Fit fit_in_memory(const Frame& frame, const Observations& observations, std::string_view label,
-                  const Regression& regression, Model::State state, const FitOptions& options) {
-  const GlmLikelihood likelihood(regression);
-  const std::unique_ptr<RowSource> rows =
-      memory_rows(frame.design, observations, *regression.family, likelihood, options.control);
-  const ResponseSums response = rows->sum_response();
-  check_response(regression, observations, response, frame.rows, label);
-  state.summary.method = options.method;
-  state.summary.vcov = choose_vcov(options, observations.clusters > 0);
-  state.summary.n_clusters = observations.clusters;
-  state.summary.warnings = frame.warnings;
-  return estimate(*rows, regression, response, std::make_shared<Model::State>(std::move(state)),
-                  options.control);
+Fit fit_in_memory(const Frame& frame, const Training& training, const FitOptions& options,
+                  Model::State state) {
+  Diagnostics diagnostics = estimate(*training.rows(frame.design), training.regression(),
+                                     training.response(), options, state);
+  for (const auto& [name, member] : kDiagnosticLists) {
+    const Vector kept = std::exchange(diagnostics.*member,
+                                      Vector(options.diagnostics ? frame.rows.total() : 0, kNaN));
+    for (std::size_t row = 0; row < kept.size(); ++row)
+      (diagnostics.*member)[frame.rows.source(row)] = kept[row];
+  }
+  Fit result(Model(std::make_shared<Model::State>(std::move(state))));
+  result.diagnostics = std::move(diagnostics);
+  return result;
 }
+
+class ArrayFit {
+ public:
+  ArrayFit(const Arrays& arrays, const FitOptions& options)
+      : arrays_(arrays),
+        options_(options),
+        survey_(!arrays.sampling_weights.empty()),
+        regression_(regression_of(options, !arrays.cluster.empty(), survey_)),
+        observations_{arrays.y,
+                      {},
+                      survey_ ? arrays.sampling_weights : arrays.weights,
+                      arrays.frequency,
+                      arrays.offset},
+        clusters_(arrays.cluster),
+        strata_(arrays.strata),
+        frame_(array_frame(arrays.x, arrays.intercept)) {
+    if (!(options.weights + options.frequency + options.where + options.event + options.cluster +
+          options.sampling_weights + options.strata)
+             .empty()) {
+      refuse(
+          "the options that name columns, and where and event, need a formula; arrays bring their "
+          "own");
+    }
+    if (survey_ && !(arrays.weights.empty() && arrays.frequency.empty()))
+      refuse("sampling weights take no other weights or frequencies");
+    if (!survey_ && !strata_.empty()) refuse("strata need sampling weights");
+    for (const NamedVector& vector : vectors_) {
+      if (&vector == vectors_.data() || !vector.values->empty()) check_length(arrays.x, vector);
+    }
+    if (arrays.y.empty()) refuse("the data has no rows");
+  }
+
+  Fit run() {
+    drop_weightless();
+    // A NaN or an infinity makes the first pass fail, so X is searched for one only after a
+    // failure.
+    try {
+      if (surely_finite(strata_) && surely_finite(clusters_)) return fit_rows(0);
+    } catch (const NoAnswerError&) {
+      if (!drop_incomplete()) throw;
+      return fit_rows(dropped_);
+    }
+    drop_incomplete();
+    return fit_rows(dropped_);
+  }
+
+ private:
+  void drop_weightless() {
+    std::vector<char> weightless(
+        observations_.weights.empty() && observations_.frequency.empty() ? 0 : arrays_.y.size());
+    for (const NamedVector& weight : std::span(vectors_).subspan(1, 2)) {
+      for_each_value<double>(*weight.values, [&](std::size_t row, double value) {
+        check_weight(value, weight.values == &observations_.frequency, weight.name, row);
+        if (value == 0) weightless[row] = 1;
+      });
+    }
+    drop_rows(weightless, frame_, vectors_);
+    if (frame_.rows.size() == 0) refuse("every row has zero weight or zero frequency");
+  }
+
+  bool drop_incomplete() {
+    const std::size_t before = frame_.rows.size();
+    const MissingCounts missing = drop_missing(frame_, vectors_);
+    if (missing.empty()) return false;
+    if (frame_.rows.size() == 0)
+      refuse("no row is left: each has a missing value ({})", to_text(missing));
+    dropped_ = before - frame_.rows.size();
+    frame_.warnings.push_back(rows_dropped(dropped_, missing));
+    return true;
+  }
+
+  Fit fit_rows(std::size_t dropped) {
+    Model::State state{.arrays = ArrayShape{arrays_.x.storage().width, arrays_.intercept,
+                                            !arrays_.offset.empty()}};
+    state.summary.n_dropped = dropped;
+    Column clusters{.name = "cluster", .values = clusters_};
+    if (survey_) {
+      SurveyUnits units = survey_units({.name = "strata", .values = arrays_.strata},
+                                       {.values = arrays_.cluster}, frame_.rows);
+      observations_.strata = std::move(units.strata);
+      clusters.values = std::move(units.clusters);
+    }
+    const Training training(frame_, {{.values = observations_.response}}, "y", observations_,
+                            clusters, regression_, options_, state);
+    return fit_in_memory(frame_, training, options_, std::move(state));
+  }
+
+  const Arrays& arrays_;
+  const FitOptions& options_;
+  bool survey_;
+  Regression regression_;
+  Observations observations_;
+  Numbers clusters_;
+  Numbers strata_;
+  std::array<NamedVector, 6> vectors_{{{"y", &observations_.response},
+                                       {"weights", &observations_.weights},
+                                       {"frequency", &observations_.frequency},
+                                       {"offset", &observations_.offset},
+                                       {"cluster", &clusters_},
+                                       {"strata", &strata_}}};
+  Frame frame_;
+  std::size_t dropped_ = 0;
+};
 
 }  // namespace
 
@@ -36,65 +137,13 @@ Fit fit(const std::string& formula, const Data& data, const FitOptions& options)
   const Regression regression = regression_of(options);
   TrainingFrame frame = training_frame(data, formula, frame_options(options), options.control);
   Model::State state;
-  const Observations observations = observations_of(frame, regression, options, state.event);
-  const std::string label = frame.encoding.formula.response.label;
-  state.summary.n_dropped = frame.dropped;
+  const Training training(frame, regression, options, state);
   state.encoding = std::make_shared<Encoding>(std::move(frame.encoding));
-  return fit_in_memory(frame, observations, label, regression, std::move(state), options);
+  return fit_in_memory(frame, training, options, std::move(state));
 }
 
 Fit fit_arrays(const Arrays& arrays, const FitOptions& options) {
-  const Regression regression = regression_of(options);
-  if (!(options.weights + options.frequency + options.where + options.event + options.cluster)
-           .empty()) {
-    refuse(
-        "the options weights, frequency, where, event and cluster need a formula; arrays bring "
-        "their own");
-  }
-  Observations observations{arrays.y, {}, arrays.weights, arrays.frequency, arrays.offset};
-  Numbers labels = arrays.cluster;
-  const std::array<NamedVector, 5> vectors{{{"y", &observations.response},
-                                            {"weights", &observations.weights},
-                                            {"frequency", &observations.frequency},
-                                            {"offset", &observations.offset},
-                                            {"cluster", &labels}}};
-  for (const NamedVector& vector : vectors) {
-    if (&vector == vectors.data() || !vector.values->empty()) check_length(arrays.x, vector);
-  }
-  if (arrays.y.empty()) refuse("the data has no rows");
-  std::vector<char> weightless(
-      arrays.weights.empty() && arrays.frequency.empty() ? 0 : arrays.y.size());
-  for (const NamedVector& weight : std::span(vectors).subspan(1, 2)) {
-    for_each_value<double>(*weight.values, [&](std::size_t row, double value) {
-      check_weight(value, weight.values == &observations.frequency, weight.name, row);
-      if (value == 0) weightless[row] = 1;
-    });
-  }
-  Frame frame = array_frame(arrays.x, arrays.intercept);
-  drop_rows(weightless, frame, vectors);
-  if (frame.rows.size() == 0) refuse("every row has zero weight or zero frequency");
-  Model::State state{
-      .arrays = ArrayShape{arrays.x.storage().width, arrays.intercept, !arrays.offset.empty()}};
-
-  const auto fit_rows = [&] {
-    if (!labels.empty()) set_clusters({.name = "cluster", .values = labels}, observations);
-    return fit_in_memory(frame, observations, "y", regression, state, options);
-  };
-
-  // A NaN or an infinity makes the first pass fail, so X is searched for one only after a failure.
-  try {
-    return fit_rows();
-  } catch (const NoAnswerError&) {
-    const std::size_t before = frame.rows.size();
-    const MissingCounts missing = drop_missing(frame, vectors);
-    if (missing.empty()) throw;
-    if (frame.rows.size() == 0) {
-      refuse("no row is left: each has a missing value ({})", to_text(missing));
-    }
-    state.summary.n_dropped = before - frame.rows.size();
-    frame.warnings.push_back(rows_dropped(state.summary.n_dropped, missing));
-  }
-  return fit_rows();
+  return ArrayFit(arrays, options).run();
 }
 
 }  // namespace expfam

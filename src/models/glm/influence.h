@@ -7,10 +7,8 @@
 
 namespace expfam {
 
-/// `layout` must be in the request's basis.
-InfluenceSums sum_influence(const Layout& layout, const Observations& rows,
-                            const Likelihood& likelihood, const InfluenceRequest& request,
-                            const Control& control);
+InfluenceSums sum_influence(Layout& layout, const Observations& rows, const Likelihood& likelihood,
+                            const InfluenceRequest& request, const Control& control);
 
 /// Vectors whose outer products sum to the covariance. Refuses more than the limit, naming
 /// `purpose`.

@@ -4,8 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "design/layout.h"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "models/glm/likelihood.cc"
 #include <hwy/foreach_target.h>
@@ -16,19 +14,18 @@ HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
 namespace {
 
-using Array = std::array<double, kMostTileRows>;
-
 /// What the link and the family say about a tile.
-struct alignas(64) Parts {
-  Array mean;
-  Array complement;
-  Array slope;
-  Array shortfall;
-  Array deviance;
-  Array variance;
+struct Parts : Linked {
+  using Linked::Linked;
+  [[nodiscard]] DevianceForm::Means means(const LikelihoodTile& tile) const {
+    return {mean.data(), complement.data(), tile.shape};
+  }
+
+  TileArray deviance;
+  TileArray variance;
 };
 
-HWY_FLATTEN void combine(const Parts& parts, const LikelihoodTile& tile, RowTotals& totals) {
+HWY_FLATTEN void combine(Parts& parts, const LikelihoodTile& tile, RowTotals& totals) {
   const double* response = tile.response;
   const double* weights = tile.weights;
   const double* eta = tile.predictors[0];
@@ -57,7 +54,9 @@ HWY_FLATTEN void combine(const Parts& parts, const LikelihoodTile& tile, RowTota
       // So near an edge, the deviance is linear in the logarithm of the distance to it.
       row_deviance += only(shortfall > 0.0, 2.0 * shortfall * abs(pull * min(mean, complement)));
     }
-    deviance += only(counts, row_deviance);
+    row_deviance = only(counts, row_deviance);
+    at.put(parts.deviance.data(), row_deviance);
+    deviance += row_deviance;
     pearson += only(counts, pull * residual);
     information += curvature;
     squares = mul_add(curvature, square(at(eta)), squares);
@@ -78,11 +77,10 @@ HWY_FLATTEN void measure_clearance(Interval etas, const LikelihoodTile& tile, Ro
 
 HWY_FLATTEN void observe(const Regression& regression, const Parts& parts,
                          const LikelihoodTile& tile) {
-  Array bend;
-  Array variance_slope;
+  TileArray bend;
+  TileArray variance_slope;
   regression.link->bend(tile.predictors[0], parts.mean.data(), {bend.data(), tile.count});
-  regression.family->variance_slope({parts.mean.data(), parts.complement.data()},
-                                    {variance_slope.data(), tile.count});
+  regression.form->variance_slope(parts.means(tile), {variance_slope.data(), tile.count});
   fill({tile.curvatures[0], tile.count}, [&](Lanes at) HWY_ATTR {
     const Vec change = at(bend.data()) - (at(parts.slope.data()) * at(variance_slope.data()) /
                                           at(parts.variance.data()));
@@ -108,15 +106,29 @@ HWY_FLATTEN void add_barrier(const Regression& regression, double edge, const Li
   totals.barrier += lane_sum(sum);
 }
 
+void list_residuals(const DevianceForm& form, const Parts& parts, const LikelihoodTile& tile,
+                    RowTotals& totals) {
+  TileArray variance_slope;
+  form.variance_slope(parts.means(tile), {variance_slope.data(), tile.count});
+  Residuals& out = *tile.residuals;
+  for (std::size_t i = 0; i < tile.count; ++i) {
+    const double residual =
+        tile.response[i] == 1 ? parts.complement[i] : tile.response[i] - parts.mean[i];
+    const double relative = tile.weights[i] > 0 ? residual / parts.variance[i] : 0;
+    out.mean[i] = parts.mean[i];
+    out.pearson[i] = relative != 0 ? tile.weights[i] * relative * residual : 0;
+    out.deviance[i] = parts.deviance[i];
+    totals.skew += out.frequency[i] * relative * variance_slope[i];
+  }
+}
+
 void evaluate_glm(const Regression& regression, const LikelihoodTile& tile, RowTotals& totals) {
-  Parts parts;
-  const DevianceForm::Means means{parts.mean.data(), parts.complement.data()};
-  regression.link->invert(
-      {tile.predictors[0], tile.count},
-      {parts.mean.data(), parts.complement.data(), parts.slope.data(), parts.shortfall.data()});
-  regression.family->unit_deviance(tile.response, means, {parts.deviance.data(), tile.count});
-  regression.family->variance(means, {parts.variance.data(), tile.count});
+  Parts parts(*regression.link, tile.predictors[0], tile.count);
+  regression.form->unit_deviance(tile.response, parts.means(tile),
+                                 {parts.deviance.data(), tile.count});
+  regression.form->variance(parts.means(tile), {parts.variance.data(), tile.count});
   combine(parts, tile, totals);
+  if (tile.residuals != nullptr) list_residuals(*regression.form, parts, tile, totals);
   if (regression.bounded()) {
     measure_clearance(regression.etas, tile, totals);
   }
@@ -142,17 +154,20 @@ void RowTotals::add(const RowTotals& other) {
   information += other.information;
   weighted_squares += other.weighted_squares;
   clearance = std::min(clearance, other.clearance);
+  shape_score += other.shape_score;
+  shape_information += other.shape_information;
+  skew += other.skew;
 }
 
 void GlmLikelihood::evaluate(const LikelihoodTile& tile, RowTotals& totals) const {
-  if (!tile.about_response) return HWY_DYNAMIC_DISPATCH(evaluate_glm)(regression_, tile, totals);
-  std::array<double, kMostTileRows> own{};
-  for (std::size_t i = 0; i < tile.count; ++i) own[i] = regression_.link->apply(tile.response[i]);
+  if (!tile.about_response) return HWY_DYNAMIC_DISPATCH(evaluate_glm)(regression(), tile, totals);
+  TileArray own{};
+  for (std::size_t i = 0; i < tile.count; ++i) own[i] = regression().link->apply(tile.response[i]);
   LikelihoodTile saturated = tile;
   const std::array<const double*, 1> predictors{own.data()};
   saturated.predictors = predictors;
   RowTotals unused;
-  HWY_DYNAMIC_DISPATCH(evaluate_glm)(regression_, saturated, unused);
+  HWY_DYNAMIC_DISPATCH(evaluate_glm)(regression(), saturated, unused);
   for (std::size_t i = 0; i < tile.count; ++i) {
     const double miss = std::isfinite(own[i]) ? own[i] - tile.predictors[0][i] : 0;
     if (!std::isfinite(own[i])) tile.curvatures[0][i] = 0;

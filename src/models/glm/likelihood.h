@@ -2,21 +2,26 @@
 
 // What a regression pass asks of the model for each tile of rows.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "base/constants.h"
+#include "design/layout.h"
 #include "models/glm/regression.h"
 
 namespace expfam {
+
+using TileArray = std::array<double, kMostTileRows>;
 
 enum class Information : std::uint8_t {
   kNone,
   kExpected,
   /// Minus the second derivative, or 0 for a row where that is negative.
   kObserved,
-  /// 1 for every row that counts, which gives the design's own Gram matrix.
+  /// The same for every row that counts, which gives the design's own Gram matrix.
   kUnit,
 };
 
@@ -43,49 +48,97 @@ struct RowTotals {
   double weighted_squares = 0;
   /// The least distance from a linear predictor to a value that is not valid.
   double clearance = kInfinity;
+  /// With `ByShape`: the score and the information of the shape's logarithm.
+  double shape_score = 0;
+  double shape_information = 0;
+  /// With `Residuals`: the part of `pearson` that is linear in the residuals (Farrington 1996).
+  double skew = 0;
 
   void add(const RowTotals& other);
 };
 
-/// A row depends on K linear predictors and on A ancillary parameters, which all rows share.
+/// Each row's score for the shape's logarithm, and its information with the linear predictor.
+struct ByShape {
+  TileArray score;
+  TileArray cross;
+};
+
+struct Residuals {
+  /// In: the part of a row's weight that repeats it.
+  const double* frequency;
+  /// For classes, the probability of the row's own.
+  TileArray mean;
+  /// The squares of the two residuals, times the frequency.
+  TileArray pearson;
+  TileArray deviance;
+};
+
+/// A row depends on K linear predictors and on a shape, which all rows share.
 struct LikelihoodTile {
   std::size_t count = 0;
   const double* response = nullptr;
   const double* weights = nullptr;
   std::span<const double* const> predictors;
-  std::span<const double> ancillary;
+  double shape = 0;
   Information information = Information::kNone;
   Barrier barrier;
   /// Asks for the deviance's quadratic approximation about means equal to the responses.
   bool about_response = false;
+  /// If not empty, for each of K + 1 classes: 1 in the rows where it is ruled out, else 0.
+  std::span<const double* const> barred;
 
-  /// Out: minus half the deviance's derivative by each of those K + A.
+  /// Out: minus half the deviance's derivative by each linear predictor.
   std::span<double* const> scores;
-  /// Out: the information for each pair of them: (0, 0), (1, 0), (1, 1), (2, 0), ...
+  /// Out: the information for each pair of them: (0, 0), (1, 0), (1, 1), (2, 0), ... It may be left
+  /// unset for `Information::kNone`.
   std::span<double* const> curvatures;
+  /// Out, if not null.
+  ByShape* by_shape = nullptr;
+  Residuals* residuals = nullptr;
+};
+
+constexpr std::size_t pairs_of(std::size_t count) { return count * (count + 1) / 2; }
+constexpr std::size_t pair_index(std::size_t k, std::size_t l) {
+  return pairs_of(std::max(k, l)) + std::min(k, l);
+}
+
+/// What a link gives for a tile.
+struct alignas(64) Linked {
+  Linked(const Link& link, const double* eta, std::size_t count) {
+    link.invert({eta, count}, {mean.data(), complement.data(), slope.data(), shortfall.data()});
+  }
+
+  TileArray mean;
+  TileArray complement;
+  TileArray slope;
+  TileArray shortfall;
 };
 
 class Likelihood {
  public:
+  explicit Likelihood(const Regression& regression) : regression_(regression) {}
   virtual ~Likelihood() = default;
 
-  [[nodiscard]] virtual std::size_t predictors() const = 0;
-  [[nodiscard]] virtual std::size_t ancillaries() const = 0;
+  [[nodiscard]] const Regression& regression() const { return regression_; }
+  [[nodiscard]] std::size_t predictors() const { return regression_.predictors; }
   /// At most `kMostTileRows` rows. Many threads call it at once.
   virtual void evaluate(const LikelihoodTile& tile, RowTotals& totals) const = 0;
-};
-
-/// One linear predictor, for any family and link.
-class GlmLikelihood final : public Likelihood {
- public:
-  explicit GlmLikelihood(const Regression& regression) : regression_(regression) {}
-
-  [[nodiscard]] std::size_t predictors() const override { return 1; }
-  [[nodiscard]] std::size_t ancillaries() const override { return 0; }
-  void evaluate(const LikelihoodTile& tile, RowTotals& totals) const override;
 
  private:
   const Regression& regression_;
 };
+
+/// One linear predictor, for any deviance form and link.
+class GlmLikelihood : public Likelihood {
+ public:
+  using Likelihood::Likelihood;
+  void evaluate(const LikelihoodTile& tile, RowTotals& totals) const override;
+};
+
+/// `regression` must outlive it.
+template <class Kind>
+std::unique_ptr<Likelihood> make_likelihood(const Regression& regression) {
+  return std::make_unique<Kind>(regression);
+}
 
 }  // namespace expfam

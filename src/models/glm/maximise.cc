@@ -14,7 +14,7 @@
 #include "models/glm/objective.h"
 #include "models/glm/rank.h"
 #include "models/glm/separation.h"
-#include "models/glm/valid_start.h"
+#include "models/glm/start.h"
 
 namespace expfam {
 namespace {
@@ -61,34 +61,30 @@ class Maximiser {
  private:
   // Starting
 
-  /// A valid linear predictor near that of the mean response.
-  [[nodiscard]] double centre() const {
-    const Interval means = regression_.means;
-    const double size = response_.weighted_size / response_.weight;
-    for (const double mean : {response_.weighted_response / response_.weight, size, 0.5}) {
-      const double eta = regression_.link->apply(mean);
-      if (mean > means.lower && mean < means.upper && std::isfinite(eta)) return eta;
-    }
-    return regression_.link->apply(means.lower + 1);
-  }
-
   void start_flat() {
     objective_.request.basis.clear();
-    point_.assign(shape_.columns, 0.0);
-    if (shape_.intercept) {
-      point_[0] =
-          options_.intercept.value_or(centre() - (response_.weighted_offset / response_.weight));
+    point_ = flat_start(shape_, regression_, response_);
+    if (options_.intercept) point_[0] = *options_.intercept;
+    for (std::size_t j = 0; j < options_.held.size(); ++j) {
+      if (options_.held[j] != 0) point_[j] = options_.start[j];
     }
+    if (!options_.held.empty()) find_aliasing();
   }
 
   void start() {
+    warm_ = !options_.start.empty();
+    if (warm_) {
+      point_ = options_.start;
+      if (!options_.held.empty()) find_aliasing();
+      return;
+    }
     start_flat();
     if (regression_.at_lower == regression_.at_upper && response_.range.lower < 0 &&
         response_.range.upper > 0) {
       find_aliasing();
       return start_at_response(rows_, objective_.request, objective_.omitted, point_, control_);
     }
-    const std::size_t every = subsample_interval();
+    const std::size_t every = subsample_interval(shape_, regression_);
     if (every <= 1) return;
     const std::unique_ptr<RowSource> rows = rows_.subsample(every);
     Maximiser sample(*rows, regression_, response_, options_, control_);
@@ -103,34 +99,13 @@ class Maximiser {
     if (borrowed_) objective_.borrow_curvature(sample.objective_);
   }
 
-  /// A subsample's curvature is off by about sqrt(columns / rows), which is then the rate at which
-  /// steps with it converge. It is poor for rare levels, so with factors a subsample only gives a
-  /// start, and only if the full curvature is costly. The time is flat around these settings.
-  [[nodiscard]] std::size_t subsample_interval() const {
-    constexpr double kLeastCost = 4e6;
-    if (regression_.quadratic() || regression_.bounded() || shape_.information_cost < kLeastCost) {
-      return 1;
-    }
-    const auto thin = std::size_t(std::ranges::count(shape_.thin, 1));
-    if (thin > 0 && curvature_cost() < 2.2) return 1;
-    const std::size_t least_rows = 2000 + (8 * (shape_.columns - thin)) + (60 * thin);
-    const std::size_t every = std::min<std::size_t>(thin > 0 ? 24 : 8, shape_.rows / least_rows);
-    return every >= 4 ? every : 1;
-  }
-
-  [[nodiscard]] double curvature_cost() const {
-    constexpr double kNegligible = 1e6;
-    return shape_.information_cost > kNegligible ? shape_.information_cost / shape_.gradient_cost
-                                                 : 1;
-  }
-
   void start_validly() {
     if (objective_.omitted.empty()) {
       start_flat();
       find_aliasing();
     }
-    if (find_valid_start(rows_, objective_.request, objective_.omitted, regression_.etas, centre(),
-                         point_, control_)) {
+    if (find_valid_start(rows_, objective_.request, objective_.omitted, regression_.etas,
+                         central_predictor(regression_, response_), point_, control_)) {
       return;
     }
     throw NoAnswerError(compose("no coefficients give every row a valid mean with the {} link{}",
@@ -146,7 +121,7 @@ class Maximiser {
     on_boundary_ = false;
     objective_.suspicion = may_separate_ || may_touch_edge_ ? kSuspicion : 0;
     Stop stop = descend();
-    // A subsample that is unlike the rest can give a start from which nothing converges.
+    // A subsample that is unlike the rest, or another fit, can give a start that leads nowhere.
     if (std::exchange(warm_, false) && stop != Stop::kConverged) {
       set_aside_.pushes.clear();
       rows_set_aside_ = 0;
@@ -195,7 +170,7 @@ class Maximiser {
     NewtonOptions options{.curvature = exact ? Curvature::kExact : Curvature::kApproximate,
                           .has_curvature = borrowed_};
     if (regression_.quadratic()) options.curvature = Curvature::kConstant;
-    options.curvature_cost = curvature_cost();
+    options.curvature_cost = curvature_cost(shape_);
     if (regression_.bounded() && !barrier_tried_) options.max_blocked = may_touch_edge_ ? 4 : 12;
     if (warm_ && set_aside_.pushes.empty()) options.max_iterations = 60;
     if (objective_.rough) {
@@ -210,7 +185,7 @@ class Maximiser {
   void cure_singularity() {
     if (objective_.omitted.empty()) return find_aliasing();
     Vector spread = to_design(objective_.request.basis, point_);
-    if (shape_.intercept) spread[0] -= centre();
+    add_scaled(-1, flat_start(shape_, regression_, response_), spread.data());
     if (objective_.request.barrier || !set_aside({std::move(spread), kFarOut}))
       replace_weak_columns();
   }
@@ -224,7 +199,7 @@ class Maximiser {
 
   void find_aliasing() {
     point_ = to_design(objective_.request.basis, point_);
-    use(find_rank(rows_, {}, {}, point_, control_));
+    use(find_rank(rows_, {}, options_.held, point_, control_));
     result_.aliased = rank_.omitted;
     result_.dependencies = rank_.null;
   }
@@ -336,7 +311,9 @@ class Maximiser {
                   regression_.link->facts().name, quote(options_.column_name(*column))));
     }
     result_.covariance = to_design(basis, std::move(covariance));
-    result_.deviance = std::max(0.0, totals.deviance - last_.decrement);
+    result_.deviance =
+        std::max(regression_.form != nullptr ? 0 : -kInfinity, totals.deviance - last_.decrement);
+    result_.shape = regression_.shape;
     result_.pearson = std::max(0.0, totals.pearson - last_.decrement);
     result_.iterations = iterations_;
     result_.set_aside = set_aside_;

@@ -3,6 +3,7 @@
 // The supremum of a likelihood, wherever it lies: at a point, on the edge of the valid means, or at
 // infinity.
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -32,15 +33,40 @@ struct Maximum {
   std::size_t separated_rows = 0;
   /// Under separation, for each coefficient: 0 if it is finite, else its limit or NaN.
   std::vector<double> limits;
+
+  /// What Firth's method adds to the deviance.
+  double penalty = 0;
+  double shape = 0;
+  /// NaN unless the shape is an estimate inside its range.
+  double shape_error = kNaN;
+  /// If the rows have a score for that estimate: what it adds to the axes of `covariance`, for the
+  /// coefficients and then for its own logarithm.
+  std::vector<double> shape_axis = {};
+
+  /// Whether a nearby problem can start from it.
+  [[nodiscard]] bool regular() const { return limits.empty() && !on_boundary; }
+  [[nodiscard]] double rank() const {
+    return double(coefficients.size()) - double(std::ranges::count(aliased, 1));
+  }
+  /// For sums at this point.
+  [[nodiscard]] PassRequest request() const {
+    return {.parameters = coefficients, .shape = shape, .set_aside = set_aside};
+  }
 };
 
 struct MaximiseOptions {
   /// The intercept to start from; by default it comes from the mean response.
   std::optional<double> intercept;
+  /// If given, all the coefficients to start from; and the shape, if that is to be estimated.
+  std::vector<double> start = {};
+  std::optional<double> shape = {};
+  /// If not empty, flags the coefficients that keep their value in `start`. They count as aliased.
+  std::vector<char> held = {};
   /// Names a column in the message of a `NoAnswerError`.
   std::function<std::string(std::size_t)> column_name;
 };
 
+/// The regression must hold its shape.
 Maximum maximise(RowSource& rows, const Regression& regression, const ResponseSums& response,
                  const MaximiseOptions& options, const Control& control);
 

@@ -4,10 +4,14 @@
 #include <bit>
 #include <cmath>
 #include <set>
+#include <utility>
 
+#include "design/subset.h"
 #include "models/glm/influence.h"
 #include "models/glm/pass.h"
 #include "models/glm/recession.h"
+#include "models/glm/spread.h"
+#include "table/column.h"
 
 namespace expfam {
 namespace {
@@ -27,9 +31,11 @@ constexpr std::size_t kSampleRun = 64;
 
 struct Context {
   const Observations& observations;
-  const DevianceForm& family;
+
   const Likelihood& likelihood;
   const Control& control;
+  /// Shared by all sources of one design.
+  std::shared_ptr<ColumnPicker> picker = std::make_shared<ColumnPicker>();
 };
 
 /// The rows with the least products, up to one past a limit.
@@ -70,79 +76,78 @@ class MemoryRows final : public RowSource {
         tile_rows_(every == 1 || layout_.dense_slots() >= kLongRow ? layout_.tile_rows()
                                                                    : kSampleRun),
         tiles_(divide_up(design.rows, tile_rows_ * every)) {
+    const std::size_t predictors = context.likelihood.predictors();
     shape_ = {.rows = every == 1 ? design.rows : tiles_ * tile_rows_,
-              .columns = design.columns,
+              .columns = design.columns * predictors,
               .intercept = design.intercept,
               .has_offset = !context.observations.offset.empty(),
-              .thin = std::vector<char>(design.columns, 1)};
+              .thin = std::vector<char>(design.columns * predictors, 1)};
     for (std::size_t slot = 0; slot < layout_.dense_slots(); ++slot) {
-      shape_.thin[layout_.design_column(slot)] = 0;
+      for (std::size_t k = 0; k < predictors; ++k)
+        shape_.thin[(k * design.columns) + layout_.design_column(slot)] = 0;
     }
-    const auto others = double(layout_.partition().others());
-    shape_.gradient_cost = double(shape_.rows) * (kLikelihoodCost + layout_.product_cost());
-    shape_.information_cost = shape_.gradient_cost + (double(shape_.rows) * layout_.gram_cost()) +
-                              (others * others * double(design.columns) / 6);
-  }
-
-  MemoryRows(std::unique_ptr<const DesignMatrix> design, const Context& context)
-      : MemoryRows(*design, context, 1) {
-    own_design_ = std::move(design);
+    const auto others = double(predictors == 1 ? layout_.partition().others() : shape_.columns);
+    shape_.gradient_cost = double(shape_.rows) * row_cost(predictors, false);
+    shape_.information_cost = (double(shape_.rows) * row_cost(predictors, true)) +
+                              (others * others * double(shape_.columns) / 6);
   }
 
   [[nodiscard]] const SourceShape& shape() const override { return shape_; }
 
   void sum(const PassRequest& request, PassSums& sums) override {
-    layout_.use(request.basis);
     const PassPlan plan(layout_, context_.likelihood, request);
     sweep(
-        plan, [&](Share& share) { share.sums.clear(layout_, context_.likelihood, request); },
+        plan, request.information != Information::kNone,
+        [&](Share& share) { share.sums.clear(layout_, plan); },
         [&](Share& share) { share.worker.add_tile(plan, share.sums); },
-        [&](Share& share, std::size_t chunk) {
-          if (chunk == 0) {
-            std::swap(total_, share.sums);
-          } else {
-            total_.add(share.sums);
-          }
-        });
-    total_.gather(layout_, sums);
+        [&](Share& share, std::size_t chunk) { merge(share.sums, chunk, total_); });
+    total_.gather(layout_, plan, sums);
+  }
+
+  std::vector<Spread> sum_spread(const PassRequest& request) override {
+    const PassPlan plan(layout_, context_.likelihood, request);
+    const Vector origin = SlotSpreads::origin_of(layout_);
+    SlotSpreads total;
+    sweep(
+        plan, false, [&](Share& share) { share.spreads.clear(layout_, plan); },
+        [&](Share& share) { share.spreads.add_tile(plan, share.worker, origin); },
+        [&](Share& share, std::size_t chunk) { merge(share.spreads, chunk, total); });
+    return total.gather(layout_, origin);
   }
 
   ResponseSums sum_response() override {
-    return expfam::sum_response(context_.observations, context_.family.facts(), context_.control);
+    return expfam::sum_response(context_.observations, context_.likelihood.regression(),
+                                context_.control);
   }
 
   DensitySums sum_density(const DensityRequest& request) override {
-    return expfam::sum_density(context_.observations, context_.family, request, context_.control);
+    return expfam::sum_density(context_.observations, *context_.likelihood.regression().form,
+                               request, context_.control);
   }
 
   InfluenceSums sum_influence(const InfluenceRequest& request) override {
-    layout_.use(request.pass.basis);
     return expfam::sum_influence(layout_, context_.observations, context_.likelihood, request,
                                  context_.control);
   }
 
   Extremes find_extremes(const ExtremesRequest& request) override {
-    layout_.use({});
     const PassRequest pass{.set_aside = request.set_aside};
     const Projector projector(request.coordinates, shape_.columns);
     Extremes extremes;
     LeastRows least(request.limit);
     const auto visit = [&](Share& share) {
       Projector::Scratch scratch;
-      const std::vector<int>& ways = share.worker.ways();
-      for (std::size_t i = 0; i < ways.size(); ++i) {
-        if (ways[i] == 0) continue;
-        share.worker.tile().read_row(i, scratch.row);
-        SparseVector row = projector.project(scratch, ways[i]);
+      share.worker.for_each_set_aside(scratch.row, [&](int way) {
+        SparseVector row = projector.project(scratch, way);
         ++share.extremes.count;
         share.extremes.unmoved += row.empty() ? 1 : 0;
         if (const double product = dot(row, request.direction); !row.empty()) {
           share.least.add(product, std::move(row));
         }
-      }
+      });
     };
     sweep(
-        PassPlan(layout_, context_.likelihood, pass),
+        PassPlan(layout_, context_.likelihood, pass), false,
         [&](Share& share) {
           share.least = LeastRows(request.limit);
           share.extremes = {};
@@ -161,11 +166,29 @@ class MemoryRows final : public RowSource {
     return std::make_unique<MemoryRows>(layout_.design(), context_, every_ * every);
   }
 
-  [[nodiscard]] std::unique_ptr<RowSource> without_predictors() const override {
-    auto design =
-        std::make_unique<DesignMatrix>(DesignMatrix{layout_.design().rows, 0, shape_.intercept});
-    if (shape_.intercept) design->dense.push_back({{}, design->columns++});
-    return std::make_unique<MemoryRows>(std::move(design), context_);
+  [[nodiscard]] std::unique_ptr<RowSource> with_columns(
+      std::span<const std::size_t> columns) const override {
+    auto design = std::make_unique<DesignMatrix>(
+        context_.picker->pick(layout_.design(), columns, context_.control));
+    auto rows = std::make_unique<MemoryRows>(
+        *design, Context{context_.observations, context_.likelihood, context_.control}, 1);
+    rows->own_design_ = std::move(design);
+    return rows;
+  }
+
+  [[nodiscard]] std::unique_ptr<RowSource> fold(std::size_t index, bool inside,
+                                                const Control& control) const override {
+    auto part = std::make_unique<Observations>(context_.observations);
+    Vector frequency(part->folds.size(), 1);
+    if (!part->frequency.empty()) part->frequency.copy(0, frequency.size(), frequency.data());
+    for_each_value<std::int32_t>(part->folds, [&](std::size_t row, std::int32_t code) {
+      if (std::cmp_equal(code, index) != inside) frequency[row] = 0;
+    });
+    part->frequency = std::move(frequency);
+    auto rows = std::make_unique<MemoryRows>(
+        layout_.design(), Context{*part, context_.likelihood, control, context_.picker}, 1);
+    rows->own_observations_ = std::move(part);
+    return rows;
   }
 
  private:
@@ -175,20 +198,36 @@ class MemoryRows final : public RowSource {
         : worker(rows.layout_, rows.context_.observations, rows.context_.likelihood) {}
     PassWorker worker;
     SlotSums sums;
+    SlotSpreads spreads;
     LeastRows least{0};
     Extremes extremes;
   };
 
-  /// For each chunk: `begin`, then `visit` with each tile loaded, then `merge` in order.
-  template <class Begin, class Visit, class Merge>
-  void sweep(const PassPlan& plan, const Begin& begin, const Visit& visit, const Merge& merge) {
-    const bool curved = plan.request.information != Information::kNone;
+  template <class Sums>
+  static void merge(Sums& part, std::size_t chunk, Sums& total) {
+    if (chunk == 0) {
+      std::swap(total, part);
+    } else {
+      total.add(part);
+    }
+  }
+
+  [[nodiscard]] double row_cost(std::size_t predictors, bool curved) const {
+    return (double(predictors) * (kLikelihoodCost + layout_.product_cost())) +
+           (curved ? double(pairs_of(predictors)) * layout_.gram_cost() : 0);
+  }
+
+  /// For each chunk: `begin`, then `visit` with each tile loaded, then `finish` in order.
+  template <class Begin, class Visit, class Finish>
+  void sweep(const PassPlan& plan, bool curved, const Begin& begin, const Visit& visit,
+             const Finish& finish) {
+    const std::size_t vectors = plan.coefficients.size();
     const auto dense = double(layout_.dense_slots());
     const double sums =
-        double(shape_.columns) + (curved ? (dense * dense) + double(layout_.tables().size) : 0);
-    const double row_cost =
-        kLikelihoodCost + layout_.product_cost() + (curved ? layout_.gram_cost() : 0);
-    const double cost = row_cost * double(shape_.rows);
+        double(layout_.design().columns * vectors) +
+        (curved ? double(pairs_of(vectors)) * ((dense * dense) + double(layout_.tables().size))
+                : 0);
+    const double cost = row_cost(vectors, curved) * double(shape_.rows);
     // More chunks share out more evenly, but each has sums to clear and merge.
     const double chunk_cost =
         std::clamp(std::sqrt(cost * kSumCost * sums), kLeastChunkCost, kMostChunkCost);
@@ -215,10 +254,11 @@ class MemoryRows final : public RowSource {
       }
     };
     for_each_chunk(context_.control, "fitting", chunks, std::ref(work),
-                   [&](std::size_t chunk, std::size_t worker) { merge(*shares_[worker], chunk); });
+                   [&](std::size_t chunk, std::size_t worker) { finish(*shares_[worker], chunk); });
   }
 
   std::unique_ptr<const DesignMatrix> own_design_;
+  std::unique_ptr<const Observations> own_observations_;
   Context context_;
   Layout layout_;
   std::size_t every_;
@@ -232,10 +272,8 @@ class MemoryRows final : public RowSource {
 }  // namespace
 
 std::unique_ptr<RowSource> memory_rows(const DesignMatrix& design, const Observations& observations,
-                                       const DevianceForm& family, const Likelihood& likelihood,
-                                       const Control& control) {
-  return std::make_unique<MemoryRows>(design, Context{observations, family, likelihood, control},
-                                      1);
+                                       const Likelihood& likelihood, const Control& control) {
+  return std::make_unique<MemoryRows>(design, Context{observations, likelihood, control}, 1);
 }
 
 }  // namespace expfam

@@ -10,7 +10,6 @@ namespace expfam {
 
 /// Rows held in memory. All the arguments must outlive the source.
 std::unique_ptr<RowSource> memory_rows(const DesignMatrix& design, const Observations& observations,
-                                       const DevianceForm& family, const Likelihood& likelihood,
-                                       const Control& control);
+                                       const Likelihood& likelihood, const Control& control);
 
 }  // namespace expfam

@@ -27,8 +27,28 @@ std::shared_ptr<const Encoding> encoding_of(const Model::State& state) {
       parse_formula(formula, {}), std::move(inputs), {}, std::vector<Shape>(arrays.width)});
 }
 
+std::vector<std::string> column_names(const Model::State& state) {
+  if (!state.arrays) return column_names(*state.encoding);
+  std::vector<std::string> names(state.arrays->intercept ? 1 : 0, "(Intercept)");
+  for (std::size_t j = 1; j <= state.arrays->width; ++j) names.push_back(compose("x{}", j));
+  return names;
+}
+
 std::vector<std::string> term_names(const Model::State& state) {
-  return column_names(*encoding_of(state));
+  std::vector<std::string> columns = column_names(state);
+  if (state.summary.classes.empty()) return columns;
+  std::vector<std::string> names;
+  for (const std::string& level : std::span(state.summary.classes).subspan(1)) {
+    for (const std::string& column : columns) names.push_back(compose("{}:{}", level, column));
+  }
+  return names;
+}
+
+double shape_of(const FitSummary& summary) {
+  for (const auto& [name, member] : kShapes) {
+    if (!std::isnan(summary.*member)) return summary.*member;
+  }
+  return 0;
 }
 
 std::vector<std::string> Model::terms() const { return term_names(*state_); }
@@ -47,7 +67,8 @@ std::vector<double> Model::covariance() const {
     add_product({i + 1, form.root[0], form.root.columns(), form.root.stride()}, form.root[i], row);
     row[i] += form.diagonal[i] * form.diagonal[i];
     for (std::size_t j = 0; j <= i; ++j) {
-      if (!std::isfinite(estimate[i]) || !std::isfinite(estimate[j])) row[j] = kNaN;
+      if (!std::isfinite(estimate[i]) || !std::isfinite(estimate[j]) || state_->summary.penalised())
+        row[j] = kNaN;
       matrix[(j * size) + i] = row[j];
     }
   }

@@ -8,6 +8,7 @@
 
 #include "design/encoding.h"
 #include "expfam/glm.h"
+#include "families/reference.h"
 #include "linalg/cholesky.h"
 #include "models/glm/recession.h"
 
@@ -27,6 +28,11 @@ struct Model::State {
   std::optional<ArrayShape> arrays;
   /// The level or value of the response whose probability is modelled, if it has levels.
   std::string event;
+  /// All of the response's levels, if it has any.
+  std::vector<std::string> levels;
+  /// The columns that the fit took these from.
+  std::string weights;
+  std::string frequency;
   /// The family's valid means.
   Interval means;
   /// Those of Student's t for tests and intervals; infinite if the dispersion is known.
@@ -42,7 +48,39 @@ struct Model::State {
 /// For arrays, that of the formula y ~ x1 + x2 + ... + offset(offset).
 std::shared_ptr<const Encoding> encoding_of(const Model::State& state);
 
+/// The design's columns; and the coefficients, which differ from those only with classes.
+std::vector<std::string> column_names(const Model::State& state);
 std::vector<std::string> term_names(const Model::State& state);
+
+inline std::size_t predictors_of(const FitSummary& summary) {
+  return summary.classes.empty() ? 1 : summary.classes.size() - 1;
+}
+
+inline constexpr auto kShapes = std::to_array<std::pair<const char*, double FitSummary::*>>(
+    {{"theta", &FitSummary::theta},
+     {"precision", &FitSummary::precision},
+     {"power", &FitSummary::power}});
+
+/// Whichever the family has; 0 if none.
+double shape_of(const FitSummary& summary);
+
+void check_level(double level);
+
+/// Tests and intervals from estimates and their standard errors.
+class Wald {
+ public:
+  Wald(const Model::State& state, double level);
+
+  [[nodiscard]] Coefficient row(std::string term, double value, double error) const;
+  /// An interval's half width, in standard errors.
+  [[nodiscard]] double reach() const { return reach_; }
+
+ private:
+  Reference reference_;
+  double reach_ = 0;
+};
+
+Json describe(const Coefficient& row);
 
 /// The result of `expfam fit --json`.
 Json describe(const Fit& fit, const TableOptions& options = {});
@@ -55,7 +93,29 @@ inline constexpr auto kPredictionLists =
          {"conf_low", &Prediction::conf_low},
          {"conf_high", &Prediction::conf_high}});
 
-/// A prediction's lists, as named columns.
-std::vector<Column> describe(Prediction prediction);
+inline constexpr auto kDiagnosticLists =
+    std::to_array<std::pair<const char*, std::vector<double> Diagnostics::*>>(
+        {{"fitted", &Diagnostics::fitted},
+         {"response", &Diagnostics::response},
+         {"pearson", &Diagnostics::pearson},
+         {"deviance", &Diagnostics::deviance},
+         {"standardised", &Diagnostics::standardised},
+         {"leverage", &Diagnostics::leverage},
+         {"cooks_distance", &Diagnostics::cooks_distance}});
+
+inline constexpr auto kPathLists =
+    std::to_array<std::pair<const char*, std::vector<double> Path::*>>(
+        {{"lambda", &Path::lambda},
+         {"deviance", &Path::deviance},
+         {"nonzero", &Path::nonzero},
+         {"cv_deviance", &Path::cv_deviance},
+         {"cv_std_error", &Path::cv_std_error}});
+
+/// The lists, as named columns. With classes, there is one for each, such as "prediction[bus]".
+std::vector<Column> describe(Prediction prediction, std::span<const std::string> classes);
+std::vector<Column> describe(Diagnostics diagnostics);
+
+/// The other way, for a saved model.
+FitSummary read_summary(const Json& fit);
 
 }  // namespace expfam

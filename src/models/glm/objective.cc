@@ -38,6 +38,7 @@ GlmObjective::GlmObjective(RowSource& rows, const Regression& regression,
       response_(response),
       control_(control),
       cautious_(!regression.link->facts().has_units) {
+  request.shape = regression.shape;
   request.single_precision = rows.shape().information_cost > kWorthSinglePrecision;
 }
 
@@ -68,7 +69,7 @@ double GlmObjective::evaluate(std::span<const double> point, bool with_curvature
   for (std::size_t j = 0; j < ridge_.size(); ++j) {
     value += ridge_[j] * point[j] * point[j] / 2;
     gradient[j] += ridge_[j] * point[j];
-    if (with_curvature) sums_.information[0].add(j, j, ridge_[j]);
+    if (with_curvature) sums_.information.add(j, j, ridge_[j]);
   }
   if (with_curvature) damp(gradient);
   return value;
@@ -79,7 +80,7 @@ double GlmObjective::evaluate(std::span<const double> point, bool with_curvature
 // gain, nothing can hide, and nothing is raised.
 void GlmObjective::damp(std::span<const double> gradient) {
   damped_ = false;
-  BlockGram& information = sums_.information[0];
+  BlockGram& information = sums_.information;
   for (std::size_t j = 0; j < gradient.size() && cautious_; ++j) {
     if (rows_.shape().thin[j] == 0) continue;
     const double magnitude = sums_.magnitudes[j];
@@ -92,7 +93,7 @@ void GlmObjective::damp(std::span<const double> gradient) {
 
 bool GlmObjective::factorise() {
   factorised_information_ = sums_.totals.information;
-  cholesky_.factorise(sums_.information[0], omitted, {}, control_);
+  cholesky_.factorise(sums_.information, omitted, {}, control_);
   inverse_error_ = 0;
   if (sums_.rounding > 0) {
     const double sensitivity = cholesky_.weak().empty() ? cholesky_.sensitivity() : kInfinity;
@@ -108,7 +109,7 @@ void GlmObjective::refine() {
   request.single_precision = false;
   request.information = Information::kExpected;
   rows_.sum(request, sums_);
-  cholesky_.factorise(sums_.information[0], omitted, {}, control_);
+  cholesky_.factorise(sums_.information, omitted, {}, control_);
   inverse_error_ = 0;
 }
 
@@ -119,8 +120,7 @@ RootForm GlmObjective::covariance() {
 
 std::optional<std::size_t> GlmObjective::lost_in_rounding(const RootForm& covariance) const {
   // In other families a row far out has a tiny residual as well as a tiny weight.
-  if (regression_.quadratic() ||
-      regression_.family->facts().support != DevianceFacts::Support::kContinuous) {
+  if (regression_.quadratic() || !regression_.has_support(DevianceFacts::Support::kContinuous)) {
     return {};
   }
   const double noise = kEpsilon * std::sqrt(sums_.totals.pearson);
@@ -196,6 +196,7 @@ Verdict GlmObjective::judge(std::span<const double> step, double decrement) {
     verdict.distance = std::max(std::sqrt(decrement / centred), drift / (kStillMoving * scale));
   } else {
     verdict.distance = in_standard_errors(decrement, typical_drift / size);
+
     const double allowed = kLargestDrift * std::max(room, 1e-3 * scale);
     if (!regression_.quadratic()) verdict.distance = std::max(verdict.distance, drift / allowed);
   }

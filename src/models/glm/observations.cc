@@ -16,14 +16,6 @@ HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
 namespace {
 
-constexpr RowBlock filled(double value) {
-  RowBlock block{};
-  block.fill(value);
-  return block;
-}
-
-constexpr RowBlock kOnes = filled(1);
-
 /// The product of those of `columns` that are not empty.
 const double* product_of(std::initializer_list<const Numbers*> columns, std::size_t first,
                          std::size_t count, RowBlock& scratch) {
@@ -75,7 +67,7 @@ HWY_FLATTEN void add_response(const Observations& rows, const DevianceFacts& fac
   const double* frequency = product_of({&rows.frequency}, first, count, scratch[1]);
   const double* offset = product_of({&rows.offset}, first, count, scratch[2]);
   const bool proportions = facts.support == DevianceFacts::Support::kProportions;
-  std::array totals = zeros<6>();
+  std::array totals = zeros<7>();
   Vec lowest = sums.range.lower;
   Vec highest = sums.range.upper;
   Vec fractions = 0.0;
@@ -90,6 +82,7 @@ HWY_FLATTEN void add_response(const Observations& rows, const DevianceFacts& fac
     totals[3] += weight * y;
     totals[4] += weight * abs(y);
     totals[5] += weight * at(offset);
+    totals[6] += weight * square(y);
     lowest = min(lowest, select(counts, y, kInfinity));
     highest = max(highest, select(counts, y, -kInfinity));
     // The tolerances are R's: the wider allows for a proportion printed with a few digits.
@@ -107,8 +100,11 @@ HWY_FLATTEN void add_response(const Observations& rows, const DevianceFacts& fac
   sums.weighted_size += lane_sum(totals[4]);
   sums.weighted_offset += rows.offset.empty() ? 0 : lane_sum(totals[5]);
   sums.range = {lane_min(lowest), lane_max(highest)};
+  sums.weighted_square += lane_sum(totals[6]);
   sums.fractional |=
-      facts.support != DevianceFacts::Support::kContinuous && lane_sum(fractions) > 0;
+      (proportions || facts.support == DevianceFacts::Support::kCounts) && lane_sum(fractions) > 0;
+  for (std::size_t i = 0; i < count && !sums.classes.empty(); ++i)
+    sums.classes[std::size_t(response[i])] += split.multiplicity[i];
 }
 
 HWY_FLATTEN void add_density(const Observations& rows, const DevianceForm& family,
@@ -123,11 +119,14 @@ HWY_FLATTEN void add_density(const Observations& rows, const DevianceForm& famil
   const Split split = split_weights(rows, family.facts(), first, count, split_scratch);
   const double* response = rows.response.view(first, count, scratch.data());
   fill({input.data(), count},
-       [&](Lanes at) HWY_ATTR { return at(split.precision) * (1 / request.dispersion); });
+       [&](Lanes at) HWY_ATTR { return at(split.precision) * request.precision; });
   family.saturated_log_density(response, input.data(), {saturated.data(), count});
   std::fill_n(input.begin(), count, request.common_mean);
   std::fill_n(complement.begin(), count, 1 - request.common_mean);
-  family.unit_deviance(response, {input.data(), complement.data()}, {deviance.data(), count});
+  family.unit_deviance(response, {input.data(), complement.data(), request.shape},
+                       {deviance.data(), count});
+  if (request.with_sizes)
+    sums.sizes.add(request.shape, response, split.precision, split.multiplicity, count);
   std::array totals = zeros<2>();
   for_lanes(count, [&](Lanes at) HWY_ATTR {
     const Vec weight = at(split.precision) * at(split.multiplicity);
@@ -154,13 +153,15 @@ const double* total_weights(const Observations& rows, std::size_t first, std::si
   return HWY_DYNAMIC_DISPATCH(weights_of)(rows, first, count, scratch);
 }
 
-ResponseSums sum_response(const Observations& rows, const DevianceFacts& facts,
+ResponseSums sum_response(const Observations& rows, const Regression& regression,
                           const Control& control) {
-  std::vector<ResponseSums> chunks(divide_up(rows.response.size(), kChunkRows));
+  const DevianceFacts& facts = *regression.facts;
+  ResponseSums sums{.rows = double(rows.response.size()),
+                    .classes = Vector(regression.has_classes() ? regression.predictors + 1 : 0)};
+  std::vector<ResponseSums> chunks(divide_up(rows.response.size(), kChunkRows), sums);
   for_each_block(control, rows.response.size(), [&](std::size_t first, std::size_t count) {
     HWY_DYNAMIC_DISPATCH(add_response)(rows, facts, first, count, chunks[first / kChunkRows]);
   });
-  ResponseSums sums{.rows = double(rows.response.size())};
   for (const ResponseSums& chunk : chunks) {
     sums.observations += chunk.observations;
     sums.multiplicity += chunk.multiplicity;
@@ -171,6 +172,8 @@ ResponseSums sum_response(const Observations& rows, const DevianceFacts& facts,
     sums.range = {std::min(sums.range.lower, chunk.range.lower),
                   std::max(sums.range.upper, chunk.range.upper)};
     sums.fractional |= chunk.fractional;
+    sums.weighted_square += chunk.weighted_square;
+    add_scaled(1, chunk.classes, sums.classes.data());
   }
   return sums;
 }
@@ -186,6 +189,7 @@ DensitySums sum_density(const Observations& rows, const DevianceForm& family,
   for (const DensitySums& chunk : chunks) {
     sums.saturated += chunk.saturated;
     sums.common_deviance += chunk.common_deviance;
+    sums.sizes.add(chunk.sizes);
   }
   return sums;
 }

@@ -2,10 +2,10 @@
 
 // The columns of a regression besides its design, and sums that need only those.
 
-#include <array>
 #include <cstddef>
 
 #include "base/parallel.h"
+#include "design/strata.h"
 #include "expfam/numbers.h"
 #include "models/glm/rows.h"
 
@@ -21,15 +21,16 @@ struct Observations {
   /// Codes, all of which occur, and their number.
   Numbers cluster = {};
   std::size_t clusters = 0;
+  Strata strata = {};
+  /// Codes, for cross-validation.
+  Numbers folds = {};
 };
-
-using RowBlock = std::array<double, kBlockRows>;
 
 /// Prior weights times frequencies times trials, for at most a block of rows.
 const double* total_weights(const Observations& rows, std::size_t first, std::size_t count,
                             RowBlock& scratch);
 
-ResponseSums sum_response(const Observations& rows, const DevianceFacts& facts,
+ResponseSums sum_response(const Observations& rows, const Regression& regression,
                           const Control& control);
 
 DensitySums sum_density(const Observations& rows, const DevianceForm& family,

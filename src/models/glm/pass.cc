@@ -1,23 +1,9 @@
 #include "models/glm/pass.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace expfam {
 namespace {
-
-constexpr std::size_t pairs_of(std::size_t count) { return count * (count + 1) / 2; }
-
-void add_slots(const std::vector<Slots>& from, std::vector<Slots>& to) {
-  for (std::size_t k = 0; k < from.size(); ++k) {
-    add_scaled(1, from[k].dense, to[k].dense.data());
-    add_scaled(1, from[k].cells, to[k].cells.data());
-  }
-}
-
-double total(const double* values, std::size_t count) {
-  return std::accumulate(values, values + count, 0.0);
-}
 
 void measure_miss(Interval aim, const LikelihoodTile& tile, RowTotals& totals) {
   constexpr double kInside = 1e-4;  // a little curvature keeps the rows inside from being flung out
@@ -31,166 +17,224 @@ void measure_miss(Interval aim, const LikelihoodTile& tile, RowTotals& totals) {
   }
 }
 
+std::vector<std::size_t> compact(std::span<Slots> vectors, std::size_t slots) {
+  std::vector<std::size_t> used;
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    if (std::ranges::any_of(vectors, [&](const Slots& v) { return v.dense[slot] != 0; }))
+      used.push_back(slot);
+  }
+  if (4 * used.size() > slots) return {};
+  for (Slots& v : vectors) {
+    for (std::size_t k = 0; k < used.size(); ++k) v.dense[k] = v.dense[used[k]];
+  }
+  return used;
+}
+
+template <class Part>
+Part* made_if(bool wanted, std::unique_ptr<Part>& part) {
+  if (wanted && !part) part = std::make_unique<Part>();
+  return wanted ? part.get() : nullptr;
+}
+
 }  // namespace
 
-PassPlan::PassPlan(const Layout& layout, const Likelihood& likelihood, const PassRequest& asked)
-    : request(asked), ancillary(asked.parameters) {
+PassPlan::PassPlan(Layout& layout, const Likelihood& likelihood, const PassRequest& asked)
+    : request(asked), predictors(likelihood.predictors()) {
   const std::size_t columns = layout.design().columns;
-  for (std::size_t k = 0; k < likelihood.predictors() && !ancillary.empty(); ++k) {
-    coefficients.push_back(layout.spread(ancillary.first(columns)));
-    ancillary = ancillary.subspan(columns);
+  layout.use(predictors == 1 ? asked.basis : Basis());
+  std::span<const double> parameters = asked.parameters;
+  Vector plain;
+  if (parameters.empty() || (predictors > 1 && !asked.basis.empty())) {
+    plain = asked.parameters;
+    plain.resize(predictors * columns);
+    if (predictors > 1) blends = Blends(layout, predictors, asked.basis, plain);
+    parameters = plain;
   }
+  for (std::size_t k = 0; k < predictors || k * columns < parameters.size(); ++k) {
+    coefficients.push_back(layout.spread(parameters.subspan(k * columns, columns)));
+  }
+  if (points() > 1) used = compact(coefficients, layout.dense_slots());
   for (const SetAside::Push& push : asked.set_aside.pushes) {
-    pushes.push_back(layout.spread_plain(push.direction));
+    for (std::size_t k = 0; k < predictors; ++k) {
+      pushes.push_back(
+          layout.spread_plain(std::span(push.direction).subspan(k * columns, columns)));
+    }
   }
 }
 
-void SlotSums::clear(const Layout& layout, const Likelihood& likelihood,
-                     const PassRequest& request) {
-  const std::size_t predictors = likelihood.predictors();
-  const std::size_t ancillaries = likelihood.ancillaries();
-  curved_ = request.information != Information::kNone;
-  totals_ = {};
-  scores_.resize(predictors);
-  grams_.resize(pairs_of(predictors));
-  mixed_.resize(predictors * ancillaries);
+void SlotSums::clear(const Layout& layout, const PassPlan& plan) {
+  curved_ = plan.request.information != Information::kNone;
+  totals_.assign(plan.points(), {});
+  scores_.resize(plan.coefficients.size());
   for (Slots& slots : scores_) layout.clear(slots);
-  for (Slots& slots : mixed_) layout.clear(slots);
+  grams_.resize(pairs_of(plan.predictors));
   for (SlotGram& gram : std::span(grams_).first(curved_ ? grams_.size() : 0)) {
-    layout.clear(gram, request.single_precision);
+    layout.clear(gram, plan.request.single_precision);
   }
-  ancillary_scores_.assign(ancillaries, 0.0);
-  ancillary_pairs_.assign(pairs_of(ancillaries), 0.0);
+  shape_cross_ = {};
+  if (plan.request.by_shape) layout.clear(shape_cross_);
+  blends_.clear(layout, plan.blends);
 }
 
 void SlotSums::add(const SlotSums& other) {
-  totals_.add(other.totals_);
-  add_slots(other.scores_, scores_);
-  add_slots(other.mixed_, mixed_);
+  for (std::size_t k = 0; k < totals_.size(); ++k) totals_[k].add(other.totals_[k]);
+  for (std::size_t k = 0; k < scores_.size(); ++k) scores_[k].add(other.scores_[k]);
   for (std::size_t k = 0; k < grams_.size() && curved_; ++k) grams_[k].add(other.grams_[k]);
-  add_scaled(1, other.ancillary_scores_, ancillary_scores_.data());
-  add_scaled(1, other.ancillary_pairs_, ancillary_pairs_.data());
+  shape_cross_.add(other.shape_cross_);
+  blends_.add(other.blends_);
 }
 
-void SlotSums::gather(const Layout& layout, PassSums& sums) const {
+void SlotSums::gather(const Layout& layout, const PassPlan& plan, PassSums& sums) const {
   const std::size_t columns = layout.design().columns;
-  const auto by_parameter = [&](std::span<const Slots> slots, std::span<const double> rest,
-                                std::vector<double>& out) {
-    out.assign(slots.size() * columns, 0.0);
-    for (std::size_t k = 0; k < slots.size(); ++k) {
-      layout.gather(slots[k], std::span(out).subspan(k * columns));
+  sums.totals = totals_[0];
+  sums.deviances.clear();
+  for (const RowTotals& totals : totals_) sums.deviances.push_back(totals.deviance);
+  sums.score.assign(scores_.size() * columns, 0.0);
+  for (std::size_t k = 0; k < scores_.size(); ++k) {
+    layout.gather(scores_[k], std::span(sums.score).subspan(k * columns));
+  }
+  if (plan.request.by_shape) {
+    sums.shape_cross.assign(columns, 0.0);
+    layout.gather(shape_cross_, sums.shape_cross);
+  }
+  if (curved_) {
+    sums.rounding = 0;
+    for (const SlotGram& gram : grams_) sums.rounding = std::max(sums.rounding, gram.rounding());
+    if (plan.predictors == 1) {
+      layout.gather(grams_[0], sums.information, sums.magnitudes);
+    } else {
+      gather_classes(layout, plan.predictors, grams_, sums);
     }
-    out.insert(out.end(), rest.begin(), rest.end());
-  };
-  sums.totals = totals_;
-  by_parameter(scores_, ancillary_scores_, sums.score);
-  if (!curved_) return;
-  sums.rounding = grams_[0].rounding();
-  sums.information.resize(grams_.size());
-  for (std::size_t k = 0; k < grams_.size(); ++k) {
-    layout.gather(grams_[k], sums.information[k], sums.magnitudes);
   }
-  sums.ancillary_information.resize(ancillary_scores_.size());
-  for (std::size_t a = 0; a < ancillary_scores_.size(); ++a) {
-    by_parameter(std::span(mixed_).subspan(a * scores_.size(), scores_.size()),
-                 std::span(ancillary_pairs_).subspan(pairs_of(a), a + 1),
-                 sums.ancillary_information[a]);
-  }
+  blends_.gather(layout, plan.blends, curved_, sums);
 }
 
 PassWorker::PassWorker(const Layout& layout, const Observations& rows, const Likelihood& likelihood)
-    : rows_(rows), likelihood_(likelihood), tile_(layout) {
-  const std::size_t inputs = likelihood.predictors() + likelihood.ancillaries();
-  predictors_.resize(likelihood.predictors());
-  scores_.resize(inputs);
-  curvatures_.resize(pairs_of(inputs));
-  storage_.resize(layout.tile_rows() * (predictors_.size() + scores_.size() + curvatures_.size()));
+    : rows_(rows),
+      likelihood_(likelihood),
+      columns_(layout.design().columns),
+      tile_rows_(layout.tile_rows()),
+      tile_(layout) {}
+
+void PassWorker::arrange(const PassPlan& plan) {
+  view_.by_shape = made_if(plan.request.by_shape, by_shape_);
+  view_.residuals = made_if(plan.request.residuals, residuals_);
+  if (predictors_.size() == plan.coefficients.size()) return;
+  predictors_.resize(plan.coefficients.size());
+  scores_.resize(predictors_.size());
+  curvatures_.resize(pairs_of(plan.predictors));
+  barred_.resize(plan.predictors > 1 ? plan.predictors + 1 : 0);
+  const std::size_t stride = tile_rows_ + kPadding;  // keeps them out of each other's cache sets
+  storage_.resize(stride * ((2 * predictors_.size()) + curvatures_.size() + barred_.size()));
   double* next = storage_.data();
-  for (std::vector<double*>* arrays : {&predictors_, &scores_, &curvatures_}) {
-    for (double*& array : *arrays) array = std::exchange(next, next + layout.tile_rows());
+  for (std::vector<double*>* arrays : {&predictors_, &scores_, &curvatures_, &barred_}) {
+    for (double*& array : *arrays) array = std::exchange(next, next + stride);
   }
-  view_.predictors = {predictors_.data(), predictors_.size()};
-  view_.scores = scores_;
   view_.curvatures = curvatures_;
 }
 
 void PassWorker::load(const PassPlan& plan, std::size_t first, std::size_t count) {
+  arrange(plan);
   first_ = first;
   tile_.load(first, count);
   view_.count = count;
   view_.response = rows_.response.view(first, count, response_.data());
   view_.weights = total_weights(rows_, first, count, weights_);
+  if (view_.residuals != nullptr) {
+    view_.residuals->frequency = rows_.frequency.empty()
+                                     ? kOnes.data()
+                                     : rows_.frequency.view(first, count, frequency_.data());
+  }
   ways_.clear();
+  view_.barred = {};
   if (!plan.pushes.empty()) set_aside(plan);
+  blended_.load(plan.blends, tile_, view_);
 }
 
 void PassWorker::set_aside(const PassPlan& plan) {
   const SetAside& rule = plan.request.set_aside;
-  ways_.resize(view_.count);
-  double* moves = predictors_[0];
-  for (std::size_t k = 0; k < plan.pushes.size(); ++k) {
-    std::fill_n(moves, view_.count, 0.0);
-    tile_.add_product(plan.pushes[k], moves);
-    for (std::size_t i = 0; i < view_.count; ++i) {
+  const std::span moves = std::span(predictors_).first(plan.predictors);
+  for (double* flags : barred_) std::fill_n(flags, view_.count, 0.0);
+  view_.barred = {barred_.data(), barred_.size()};
+  ways_.resize(barred_.empty() ? view_.count : 0);
+  for (std::size_t k = 0; k < rule.pushes.size(); ++k) {
+    for (double* move : moves) std::fill_n(move, view_.count, 0.0);
+    tile_.add_products(std::span(plan.pushes).subspan(k * moves.size(), moves.size()),
+                       moves.data());
+    if (!barred_.empty()) bar_classes(view_, moves, rule.pushes[k].threshold, barred_);
+    for (std::size_t i = 0; i < ways_.size(); ++i) {
       const int way = rule.way(view_.response[i]);
-      if (way * moves[i] > rule.pushes[k].threshold && view_.weights[i] > 0) ways_[i] = way;
+      if (way * moves[0][i] > rule.pushes[k].threshold && view_.weights[i] > 0) ways_[i] = way;
     }
   }
+  if (ways_.empty()) return;
   for (std::size_t i = 0; i < view_.count; ++i) weights_[i] = ways_[i] == 0 ? view_.weights[i] : 0;
   view_.weights = weights_.data();
 }
 
 void PassWorker::predict(const PassPlan& plan) {
-  for (double* eta : predictors_) std::fill_n(eta, view_.count, 0.0);
-  if (!rows_.offset.empty()) rows_.offset.copy(first_, view_.count, predictors_[0]);
-  for (std::size_t k = 0; k < plan.coefficients.size(); ++k) {
-    tile_.add_product(plan.coefficients[k], predictors_[k]);
+  for (double* eta : predictors_) {
+    if (rows_.offset.empty()) {
+      std::fill_n(eta, view_.count, 0.0);
+    } else {
+      rows_.offset.copy(first_, view_.count, eta);
+    }
   }
+  if (plan.used.empty()) {
+    tile_.add_products(plan.coefficients, predictors_.data());
+  } else {
+    tile_.add_products(plan.coefficients, plan.used, predictors_.data());
+  }
+  blended_.add_to(plan.blends, view_.count, predictors_);
 }
 
-const LikelihoodTile& PassWorker::evaluate(const PassPlan& plan, RowTotals& totals) {
+const LikelihoodTile& PassWorker::evaluate(const PassPlan& plan, RowTotals* totals) {
   predict(plan);
-  view_.ancillary = plan.ancillary;
+  view_.shape = plan.request.shape;
   view_.information = plan.request.information;
   view_.barrier = plan.request.barrier;
   view_.about_response = plan.request.about_response;
-  if (plan.request.aim) {
-    measure_miss(*plan.request.aim, view_, totals);
-  } else {
-    likelihood_.evaluate(view_, totals);
+  for (std::size_t point = 0; point < plan.points(); ++point) {
+    view_.predictors = {&predictors_[point * plan.predictors], plan.predictors};
+    view_.scores = {&scores_[point * plan.predictors], plan.predictors};
+    if (plan.request.aim) {
+      measure_miss(*plan.request.aim, view_, totals[point]);
+    } else {
+      likelihood_.evaluate(view_, totals[point]);
+    }
   }
   return view_;
 }
 
-void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
-  const std::size_t count = view_.count;
-  if (plan.request.information == Information::kUnit) {
-    for (std::size_t i = 0; i < count; ++i) curvatures_[0][i] = view_.weights[i] > 0 ? 1 : 0;
-    sums.totals_.information += total(curvatures_[0], count);
-    tile_.add_gram(curvatures_[0], sums.grams_[0]);
+// For classes it is the information where all that are not barred are equally likely.
+void PassWorker::count_rows(RowTotals& totals) {
+  for (std::size_t i = 0; i < view_.count; ++i) weights_[i] = view_.weights[i] > 0 ? 1 : 0;
+  view_.weights = weights_.data();
+  view_.predictors = {predictors_.data(), predictors_.size()};
+  view_.scores = scores_;
+  view_.information = Information::kUnit;
+  totals.information += dot({view_.weights, view_.count}, kOnes.data());
+  if (barred_.empty()) {
+    std::copy_n(view_.weights, view_.count, curvatures_[0]);
     return;
   }
-  evaluate(plan, sums.totals_);
-  for (std::size_t k = 0; k < predictors_.size(); ++k) {
-    tile_.add_transposed_product(scores_[k], sums.scores_[k]);
-  }
-  for (std::size_t a = 0; a < sums.ancillary_scores_.size(); ++a) {
-    sums.ancillary_scores_[a] += total(scores_[predictors_.size() + a], count);
-  }
-  if (sums.curved_) add_information(sums);
+  for (double* eta : predictors_) std::fill_n(eta, view_.count, 0.0);
+  RowTotals unused;
+  likelihood_.evaluate(view_, unused);
 }
 
-void PassWorker::add_information(SlotSums& sums) {
-  auto curvature = curvatures_.begin();
-  for (SlotGram& gram : sums.grams_) tile_.add_gram(*curvature++, gram);
-  auto mixed = sums.mixed_.begin();
-  auto pair = sums.ancillary_pairs_.begin();
-  for (std::size_t a = 0; a < sums.ancillary_scores_.size(); ++a) {
-    for (std::size_t k = 0; k < predictors_.size(); ++k) {
-      tile_.add_transposed_product(*curvature++, *mixed++);
-    }
-    for (std::size_t b = 0; b <= a; ++b) *pair++ += total(*curvature++, view_.count);
+void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
+  if (plan.request.information == Information::kUnit) {
+    count_rows(sums.totals_[0]);
+  } else {
+    evaluate(plan, sums.totals_.data());
+    if (plan.request.with_score) tile_.add_transposed_products(scores_.data(), sums.scores_);
   }
+  if (view_.by_shape != nullptr)
+    tile_.add_transposed_product(view_.by_shape->cross.data(), sums.shape_cross_);
+  for (std::size_t k = 0; k < curvatures_.size() && sums.curved_; ++k)
+    tile_.add_gram(curvatures_[k], sums.grams_[k]);
+  blended_.add_sums(plan.blends, tile_, view_, sums.blends_);
 }
 
 }  // namespace expfam

@@ -1,3 +1,5 @@
+#include "models/glm/predict.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -6,15 +8,11 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "design/tile.h"
-#include "families/reference.h"
 #include "models/glm/arrays.h"
-#include "models/glm/model.h"
-#include "models/glm/regression.h"
+#include "models/glm/likelihood.h"
 
 namespace expfam {
 namespace {
-
-using Array = std::array<double, kMostTileRows>;
 
 class Predictor {
  public:
@@ -24,18 +22,23 @@ class Predictor {
         options_(options),
         range_(find_link(model.summary.link), model.means),
         layout_(frame.design),
-        coefficients_(layout_.spread(model.coefficients)),
+        classes_(model.summary.classes.size()),
         aliasing_(model.dependencies, model.coefficients.size()),
         separating_(model.separation.directions, model.coefficients.size()),
-        reach_(options.intervals ? Reference(model.degrees_of_freedom).quantile(0.975) : 0) {}
+        irregular_(!model.dependencies.empty() || !model.separation.directions.empty()),
+        reach_(options.intervals ? Wald(model, options.level).reach() : 0) {
+    for (std::size_t k = 0; k < predictors_of(model.summary); ++k) {
+      coefficients_.push_back(
+          layout_.spread(std::span(model.coefficients).subspan(k * frame.design.columns)));
+    }
+  }
 
   Prediction run() {
-    for (std::vector<double>* list : {&result_.prediction, &result_.link}) {
-      list->assign(frame_.rows.total(), kNaN);
-    }
+    const std::size_t size = frame_.rows.total() * std::max<std::size_t>(classes_, 1);
+    for (std::vector<double>* list : {&result_.prediction, &result_.link}) list->assign(size, kNaN);
     for (std::vector<double>* list :
          {&result_.link_std_error, &result_.conf_low, &result_.conf_high}) {
-      list->assign(options_.intervals ? frame_.rows.total() : 0, kNaN);
+      list->assign(options_.intervals ? size : 0, kNaN);
     }
     constexpr std::size_t kRows = 32 * kMostTileRows;
     const std::size_t rows = frame_.rows.size();
@@ -44,7 +47,9 @@ class Predictor {
           Work work{Tile(layout_)};
           for (std::size_t first = chunk * kRows; first < std::min(rows, (chunk + 1) * kRows);
                first += layout_.tile_rows()) {
-            predict_tile(work, first, std::min(layout_.tile_rows(), rows - first));
+            const std::size_t count = std::min(layout_.tile_rows(), rows - first);
+            work.tile.load(first, count);
+            classes_ > 0 ? predict_classes(work, first, count) : predict_means(work, first, count);
           }
         });
     warn();
@@ -55,33 +60,35 @@ class Predictor {
   struct Work {
     Tile tile;
     Projector::Scratch scratch;
-    std::vector<double> spread;
+    std::vector<Entry> row;
+    std::vector<Vector> spreads{1};
     std::map<SparseVector, double> limits;
   };
 
-  void predict_tile(Work& work, std::size_t first, std::size_t count) {
-    Array eta{};
-    Array error{};
-    work.tile.load(first, count);
+  void predict_means(Work& work, std::size_t first, std::size_t count) {
+    TileArray eta{};
+    TileArray error{};
     if (!frame_.offset.empty()) frame_.offset.copy(first, count, eta.data());
-    work.tile.add_product(coefficients_, eta.data());
-    const bool irregular = !model_.dependencies.empty() || !model_.separation.directions.empty();
-    for (std::size_t i = 0; i < count && (irregular || options_.intervals); ++i) {
+    work.tile.add_product(coefficients_[0], eta.data());
+    for (std::size_t i = 0; i < count && (irregular_ || options_.intervals); ++i) {
       work.tile.read_row(i, work.scratch.row);
-      if (irregular) eta[i] += limit_of(work);
-      if (options_.intervals) error[i] = std::isfinite(eta[i]) ? std_error_of(work) : kNaN;
+      if (irregular_) eta[i] += is_aliased(work) ? kNaN : counted(limit_of(work));
+      if (options_.intervals)
+        error[i] = std::isfinite(eta[i])
+                       ? model_.covariance.deviation(work.scratch.row, work.spreads[0])
+                       : kNaN;
     }
     outside_ += std::count_if(eta.begin(), eta.begin() + count,
                               [this](double value) { return is_outside(value); });
 
-    const auto put = [&](std::vector<double>& list, const Array& values) {
+    const auto put = [&](std::vector<double>& list, const TileArray& values) {
       for (std::size_t i = 0; i < count; ++i) list[frame_.rows.source(first + i)] = values[i];
     };
     put(result_.link, eta);
     put(result_.prediction, means_of(eta, count));
     if (!options_.intervals) return;
-    Array low = means_of(interval_end(eta, error, -reach_), count);
-    Array high = means_of(interval_end(eta, error, reach_), count);
+    TileArray low = means_of(interval_end(eta, error, -reach_), count);
+    TileArray high = means_of(interval_end(eta, error, reach_), count);
     for (std::size_t i = 0; i < count; ++i) {
       if (low[i] > high[i]) std::swap(low[i], high[i]);
     }
@@ -90,31 +97,103 @@ class Predictor {
     put(result_.conf_high, high);
   }
 
-  /// 0 for a row whose linear predictor the data determine; else an infinity or NaN.
-  double limit_of(Work& work) {
-    if (!aliasing_.project(work.scratch).empty()) {
-      ++aliased_;
-      return kNaN;
+  void predict_classes(Work& work, std::size_t first, std::size_t count) {
+    Matrix eta(classes_, count);
+    std::vector<double*> rows;
+    for (std::size_t k = 1; k < classes_; ++k) rows.push_back(eta[k]);
+    work.tile.add_products(coefficients_, rows.data());
+    for (std::size_t i = 0; i < count; ++i) {
+      if (irregular_ || options_.intervals) work.tile.read_row(i, work.row);
+      if (irregular_) set_difference(work, 1, 0);
+      if (irregular_ && is_aliased(work)) continue;
+      const std::size_t place = frame_.rows.source(first + i) * classes_;
+      const std::span link = std::span(result_.link).subspan(place, classes_);
+      const std::span chances = std::span(result_.prediction).subspan(place, classes_);
+      for (std::size_t k = 0; k < classes_; ++k) chances[k] = link[k] = eta[k][i];
+      if (!model_.separation.directions.empty()) take_limits(work, link, chances);
+      double top = -kInfinity;
+      double total = 0;
+      for (const double value : chances) top = std::max(top, value);
+      for (double& value : chances)
+        total += value = value == -kInfinity ? 0 : std::exp(value - top);
+      for (double& value : chances) value = value == 0 ? 0 : value / total;
+      if (options_.intervals) add_class_intervals(work, place);
     }
+  }
+
+  /// Sets the scratch row to the one that gives the log-odds of a class against another.
+  void set_difference(Work& work, std::size_t of, std::size_t against) const {
+    work.scratch.row.clear();
+    for (const auto& [j, value] : work.row) {
+      if (of > 0) work.scratch.row.push_back({((of - 1) * frame_.design.columns) + j, value});
+      if (against > 0)
+        work.scratch.row.push_back({((against - 1) * frame_.design.columns) + j, -value});
+    }
+  }
+
+  /// A class that another leaves infinitely far behind has no chance. The rest share it, if the
+  /// data determine their odds.
+  void take_limits(Work& work, std::span<double> link, std::span<double> log_odds) {
+    std::vector<std::pair<std::size_t, std::size_t>> open;
+    double outcome = 0;
+    for (std::size_t k = 1; k < classes_; ++k) {
+      for (std::size_t l = 0; l < k; ++l) {
+        set_difference(work, k, l);
+        const double limit = limit_of(work);
+        if (l == 0) link[k] += limit;
+        if (std::isinf(limit)) log_odds[limit > 0 ? l : k] = outcome = -kInfinity;
+        if (std::isnan(limit)) open.emplace_back(k, l);
+      }
+    }
+    for (const auto& [k, l] : open) {
+      if (!std::isinf(log_odds[k]) && !std::isinf(log_odds[l])) log_odds[k] = outcome = kNaN;
+    }
+    counted(outcome);
+  }
+
+  void add_class_intervals(Work& work, std::size_t place) {
+    const double* chances = &result_.prediction[place];
+    work.spreads.resize(classes_ + 1);
+    for (std::size_t k = 1; k < classes_; ++k) {
+      set_difference(work, k, 0);
+      const double error = model_.covariance.deviation(work.scratch.row, work.spreads[k]);
+      if (std::isfinite(result_.link[place + k])) result_.link_std_error[place + k] = error;
+    }
+    result_.link_std_error[place] = 0;
+    Vector& own = work.spreads[classes_];
+    work.spreads[0].assign(work.spreads[1].size(), 0.0);
+    for (std::size_t k = 0; k < classes_; ++k) {
+      double rest = 0;
+      for (std::size_t l = 0; l < classes_; ++l) rest += l == k ? 0 : chances[l];
+      if (!(chances[k] > 0 && rest > 0)) continue;
+      own = work.spreads[k];
+      for (std::size_t l = 1; l < classes_; ++l)
+        add_scaled(l == k ? 0 : -chances[l] / rest, work.spreads[l], own.data());
+      const double factor = std::exp(reach_ * std::sqrt(dot(own, own.data())));
+      result_.conf_low[place + k] = chances[k] / (chances[k] + (rest * factor));
+      result_.conf_high[place + k] = chances[k] / (chances[k] + (rest / factor));
+    }
+  }
+
+  bool is_aliased(Work& work) {
+    const bool aliased = !aliasing_.project(work.scratch).empty();
+    aliased_ += aliased ? 1 : 0;
+    return aliased;
+  }
+
+  /// 0 if separation leaves the scratch row's product finite; else an infinity or NaN.
+  double limit_of(Work& work) const {
     SparseVector projection = separating_.project(work.scratch);
     if (projection.empty()) return 0;
     const auto [known, added] = work.limits.try_emplace(std::move(projection));
-    if (added) {
+    if (added)
       known->second = model_.separation.limit(known->first, {.stop = options_.control.stop});
-    }
-    ++(std::isnan(known->second) ? open_ : separated_);
     return known->second;
   }
 
-  double std_error_of(Work& work) const {
-    const RootForm& covariance = model_.covariance;
-    work.spread.assign(covariance.root.columns(), 0.0);
-    double variance = 0;
-    for (const auto& [j, value] : work.scratch.row) {
-      add_scaled(value, {covariance.root[j], work.spread.size()}, work.spread.data());
-      variance += (value * covariance.diagonal[j]) * (value * covariance.diagonal[j]);
-    }
-    return std::sqrt(variance + dot(work.spread, work.spread.data()));
+  double counted(double limit) {
+    if (limit != 0) ++(std::isnan(limit) ? open_ : separated_);
+    return limit;
   }
 
   /// Beyond a rounding's width, so that a fit on the boundary predicts its own rows quietly.
@@ -123,9 +202,10 @@ class Predictor {
   }
 
   /// A power of the mean turns or has a pole at 0, so an interval stops there.
-  [[nodiscard]] Array interval_end(const Array& eta, const Array& error, double reach) const {
+  [[nodiscard]] TileArray interval_end(const TileArray& eta, const TileArray& error,
+                                       double reach) const {
     const LinkFacts& link = range_.link->facts();
-    Array end{};
+    TileArray end{};
     for (std::size_t i = 0; i < end.size(); ++i) {
       end[i] = eta[i] + (reach * error[i]);
       if (link.has_units && link.name != "identity" && end[i] * eta[i] < 0) {
@@ -135,12 +215,9 @@ class Predictor {
     return end;
   }
 
-  [[nodiscard]] Array means_of(const Array& eta, std::size_t count) const {
-    Array mean{};
-    std::array<Array, 3> others;
-    auto& [complement, slope, shortfall] = others;
-    range_.link->invert({eta.data(), count},
-                        {mean.data(), complement.data(), slope.data(), shortfall.data()});
+  [[nodiscard]] TileArray means_of(const TileArray& eta, std::size_t count) const {
+    Linked linked(*range_.link, eta.data(), count);
+    auto& [mean, complement, slope, shortfall] = linked;
     for (std::size_t i = 0; i < count; ++i) {
       if (shortfall[i] > 0 && mean[i] < complement[i]) mean[i] *= std::exp(-shortfall[i]);
       if (std::isnan(eta[i])) mean[i] = kNaN;
@@ -168,9 +245,11 @@ class Predictor {
   const PredictOptions& options_;
   LinkRange range_;
   Layout layout_;
-  Slots coefficients_;
+  std::size_t classes_;
+  std::vector<Slots> coefficients_;
   Projector aliasing_;
   Projector separating_;
+  bool irregular_;
   double reach_;
   Prediction result_;
   std::atomic<std::size_t> aliased_ = 0;
@@ -180,6 +259,31 @@ class Predictor {
 };
 
 }  // namespace
+
+Prediction predict_frame(const Model::State& model, const Frame& frame,
+                         const PredictOptions& options) {
+  return Predictor(model, frame, options).run();
+}
+
+ScoringFrame choose_rows(const Model::State& model, const Data& data, const RowOptions& options,
+                         const std::string& by, bool needs_response) {
+  std::vector<Warning> warnings;
+  const auto column = [&](const std::optional<std::string>& given, const std::string& fitted) {
+    if (given || fitted.empty() || std::ranges::count(data.names(), fitted) > 0)
+      return given.value_or(fitted);
+    warnings.push_back(
+        {"unweighted",
+         compose("the fit was weighted by {}, which these rows lack, so they count alike",
+                 quote(fitted))});
+    return std::string();
+  };
+  const FrameOptions chosen{options.where, column(options.weights, model.weights),
+                            column(options.frequency, model.frequency), by};
+  ScoringFrame frame = scoring_frame(data, *encoding_of(model), chosen, needs_response,
+                                     options.unseen, options.control);
+  frame.warnings.insert(frame.warnings.end(), warnings.begin(), warnings.end());
+  return frame;
+}
 
 Prediction Model::predict(const Data& data, const PredictOptions& options) const {
   const Frame frame =

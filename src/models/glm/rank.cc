@@ -30,7 +30,7 @@ class RankFinder {
   Rank run(Vector& coefficients) {
     measure();
     const Basis plain = request_.basis;
-    const BlockGram plain_gram = sums_.information[0];
+    const BlockGram plain_gram = sums_.information;
     const Vector original = coefficients;
     // Where a factor is eliminated first, the columns found dependent are not the later ones. So
     // the dependencies are sorted out, and the basis is found again without the right columns.
@@ -47,7 +47,7 @@ class RankFinder {
       }
       for (SparseVector& combination : found) add_null(std::move(combination));
       request_.basis = plain;
-      sums_.information[0] = plain_gram;
+      sums_.information = plain_gram;
     }
     return finish();
   }
@@ -66,7 +66,7 @@ class RankFinder {
     }
     if (!request_.basis.empty()) rows_.sum(request_, sums_);
     for (std::size_t j = 0; j < columns_; ++j) {
-      lengths_.push_back(std::sqrt(sums_.information[0].diagonal(j)) / scales[j]);
+      lengths_.push_back(std::sqrt(sums_.information.diagonal(j)) / scales[j]);
       if (!std::isfinite(lengths_.back())) {
         throw NoAnswerError("a column of the model overflows; rescale its variables");
       }
@@ -90,7 +90,7 @@ class RankFinder {
       for (const Replacement& replacement : request_.basis) {
         floors[replacement.column] = std::pow(kDependence * size_of(replacement.combination), 2);
       }
-      cholesky_.factorise(sums_.information[0], omitted, floors, control_);
+      cholesky_.factorise(sums_.information, omitted, floors, control_);
       std::vector<WeakColumn> unclear;
       for (const WeakColumn& weak : cholesky_.weak()) {
         SparseVector combination = to_design(request_.basis, weak.remainder, columns_);

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "distribution/spec.h"
+#include "models/glm/families/list.h"
+#include "models/glm/likelihood.h"
 
 namespace expfam {
 namespace {
@@ -13,8 +16,37 @@ constexpr std::string_view kQuasi = "quasi";
 std::string usual_name(const std::string& name) {
   const std::string lower = lower_case(name);
   if (lower == "normal") return "gaussian";
+  if (lower == "negative.binomial") return "negbinomial";
   if (lower == "inverse.gaussian") return "invgauss";
   return lower == "1/mu^2" ? "inverse-square" : lower;
+}
+
+RegressionFamily family_of(const DevianceForm* form) {
+  return {&form->facts(), form, make_likelihood<GlmLikelihood>};
+}
+
+bool has_quasi(const RegressionFamily& family) {
+  return family.form != nullptr && !family.facts->has_dispersion && family.shape_facts.name.empty();
+}
+
+/// NaN if it is left to be estimated.
+double given_shape(const Spec& spec, const ShapeFacts& facts) {
+  if (spec.arguments.empty()) return facts.name.empty() ? 0 : kNaN;
+  if (facts.name.empty())
+    refuse("the {} family takes no parameter in a regression", printable(spec.name));
+  const auto& [name, value] = spec.arguments[0];
+  if (spec.arguments.size() > 1 || (!name.empty() && lower_case(name) != facts.name) ||
+      !value.shape.empty()) {
+    refuse("the {0} family takes one number, as in {0}({1}={2})", printable(spec.name), facts.name,
+           facts.start);
+  }
+  const bool power = facts.name == "power";
+  const double most = power ? 6 : facts.limit.empty() ? kLargest : kInfinity;
+  if (!(value[0] > 0 && value[0] >= facts.range.lower && value[0] <= most)) {
+    refuse("{} must be {}, not {}", facts.name, power ? "from 1 to 6" : "a number above 0",
+           value[0]);
+  }
+  return value[0];
 }
 
 }  // namespace
@@ -37,13 +69,19 @@ std::vector<const DevianceForm*> deviance_forms() {
   return forms;
 }
 
+std::vector<RegressionFamily> regression_families() {
+  std::vector<RegressionFamily> list;
+  for (const DevianceForm* form : deviance_forms()) list.push_back(family_of(form));
+  list.insert(list.end(),
+              {negbinomial_family(), tweedie_family(true), multinomial_family(), beta_family()});
+  return list;
+}
+
 std::vector<std::string> regression_names() {
   std::vector<std::string> names;
-  for (const DevianceForm* family : deviance_forms()) names.push_back(family->facts().name);
-  for (const DevianceForm* family : deviance_forms()) {
-    if (!family->facts().has_dispersion) {
-      names.push_back(std::string(kQuasi) + family->facts().name);
-    }
+  for (const RegressionFamily& family : regression_families()) {
+    names.push_back(family.facts->name);
+    if (has_quasi(family)) names.push_back(std::string(kQuasi) + family.facts->name);
   }
   return names;
 }
@@ -62,24 +100,29 @@ Regression choose_regression(const std::string& family, const Family* own_family
     refuse("the family {} states no unit deviance, which regression needs",
            quote(own_family->name()));
   }
-  const std::string name = own != nullptr ? own->facts().name : usual_name(family);
+  const Spec spec = own == nullptr && family.find('(') != std::string::npos ? parse_spec(family)
+                                                                            : Spec{family, {}};
+  const std::string name = own != nullptr ? own->facts().name : usual_name(spec.name);
   const bool quasi = own == nullptr && name.starts_with(kQuasi);
-  for (const DevianceForm* known : deviance_forms()) {
-    const bool named =
-        known->facts().name == std::string_view(name).substr(quasi ? kQuasi.size() : 0);
-    if (own == nullptr && named && !(quasi && known->facts().has_dispersion)) own = known;
+  static const auto* const known = new std::vector(regression_families());
+  const auto found = std::ranges::find_if(*known, [&](const RegressionFamily& one) {
+    return one.facts->name == std::string_view(name).substr(quasi ? kQuasi.size() : 0) &&
+           (!quasi || has_quasi(one));
+  });
+  if (own == nullptr && found == known->end()) {
+    refuse("there is no family {}. {}", quote(spec.name), suggest(spec.name, regression_names()));
   }
-  if (own == nullptr) {
-    refuse("there is no family {}. {}", quote(family), suggest(family, regression_names()));
-  }
+  RegressionFamily result = own != nullptr ? family_of(own) : *found;
+  const double shape = given_shape(spec, result.shape_facts);
+  if (result.shape_facts.name == "power" && shape >= 2) result = tweedie_family(false);
 
-  const std::vector<std::string>& suitable = own->facts().links;
+  const std::vector<std::string>& suitable = result.facts->links;
   const auto chosen =
       link.empty() ? suitable.begin() : std::ranges::find(suitable, usual_name(link));
   if (chosen == suitable.end()) {
     refuse("the {} family has no link {}. {}", name, quote(link), suggest(link, suitable));
   }
-  return {{find_link(*chosen), own->facts().means}, name, own, quasi};
+  return {{find_link(*chosen), result.facts->means}, result, name, quasi, shape};
 }
 
 }  // namespace expfam

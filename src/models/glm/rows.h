@@ -6,10 +6,12 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "design/basis.h"
 #include "linalg/cholesky.h"
+#include "models/glm/families/tweedie.h"
 #include "models/glm/likelihood.h"
 
 namespace expfam {
@@ -37,8 +39,9 @@ struct SetAside {
 
 struct PassRequest {
   Basis basis;
-  /// Those of the basis, for each linear predictor in turn; then the ancillary parameters.
+  /// Those of the basis. In a pass without a basis or information, there may be several points.
   std::vector<double> parameters;
+  double shape = 0;
   /// If given, the deviance is the sum of squares by which the first linear predictor misses it.
   std::optional<Interval> aim;
   /// See `LikelihoodTile`.
@@ -48,21 +51,36 @@ struct PassRequest {
   bool single_precision = false;
   Barrier barrier;
   SetAside set_aside;
+  bool with_score = true;
+  /// See `ByShape` and `Residuals`.
+  bool by_shape = false;
+  bool residuals = false;
 };
 
 /// The parts for the information keep their old values when it is not requested.
 struct PassSums {
+  /// For the first point.
   RowTotals totals;
+  /// For each point.
+  std::vector<double> deviances;
   /// In the order of the parameters.
   std::vector<double> score;
-  /// X'WX for each pair of linear predictors: (0, 0), (1, 0), (1, 1), ...
-  std::vector<BlockGram> information;
-  /// For each ancillary parameter, its information with all parameters up to itself.
-  std::vector<std::vector<double>> ancillary_information;
+  /// X'WX.
+  BlockGram information;
+  /// The information of each coefficient with the shape's logarithm.
+  std::vector<double> shape_cross;
   /// The relative error of `information`, as measured, if it is in single precision; else 0.
   double rounding = 0;
   /// Each column's largest |x|.
   std::vector<double> magnitudes;
+};
+
+/// The design's columns under some weights, whose sum is the variance's divisor.
+struct Spread {
+  double weight;
+  std::vector<double> mean;
+  /// Exactly 0 for a constant column.
+  std::vector<double> variance;
 };
 
 /// Weights here are prior weights times frequencies times trials.
@@ -79,11 +97,17 @@ struct ResponseSums {
   Interval range{kInfinity, -kInfinity};
   /// Whether a count, or a number of successes or trials, is not whole.
   bool fractional = false;
+  double weighted_square = 0;
+  /// The weight of each class, if the response has classes.
+  std::vector<double> classes = {};
 };
 
 struct DensityRequest {
-  double dispersion;
+  /// That of a row of weight 1.
+  double precision;
   double common_mean;
+  double shape;
+  bool with_sizes;
 };
 
 struct DensitySums {
@@ -91,6 +115,7 @@ struct DensitySums {
   double saturated = 0;
   /// The deviance if every mean were the common one.
   double common_deviance = 0;
+  TweedieSizes sizes;
 };
 
 /// Asks for the rows set aside, each signed by its way and projected on `coordinates`.
@@ -115,15 +140,30 @@ struct Extremes {
 /// A row is turned into z, its products with some axes whose outer products sum to the inverse
 /// information.
 struct InfluenceRequest {
-  enum class Kind : std::uint8_t { kRows, kClusters, kFirth };
+  enum class Kind : std::uint8_t { kRows, kClusters, kFirth, kResiduals };
 
   PassRequest pass;
+  /// With `pass.by_shape`, each ends in its part for the shape's logarithm.
   std::vector<std::vector<double>> axes;
   Kind kind;
   /// How many times a row's squared score is divided by 1 less its leverage.
   int inflations = 0;
-  /// For Firth's method: the canonical link.
-  std::string link = {};
+  /// Whether a residual is that of the row's own class, which is 1 less its probability.
+  bool own_class = false;
+};
+
+/// Above this, a row is fitted by a coefficient of its own.
+inline constexpr double kWholeLeverage = 1 - 1e-5;
+
+/// A number for each row, which stands for one of its repeats.
+struct RowLists {
+  std::vector<double> mean;
+  std::vector<double> response;
+  std::vector<double> pearson;
+  std::vector<double> deviance;
+  std::vector<double> leverage;
+  /// The squared length of its score times z.
+  std::vector<double> pull;
 };
 
 struct InfluenceSums {
@@ -135,12 +175,14 @@ struct InfluenceSums {
   std::size_t exact_rows = 0;
   /// Those whose leverages sum to at least 1.
   std::size_t heavy_clusters = 0;
+  RowLists rows = {};
 };
 
 struct SourceShape {
   std::size_t rows = 0;
+  /// The design's, times the linear predictors.
   std::size_t columns = 0;
-  /// If so, it is column 0.
+  /// If so, it is the first column of each linear predictor.
   bool intercept = false;
   bool has_offset = false;
   /// The columns that few rows may touch: those of factors, and sparse ones.
@@ -157,6 +199,8 @@ class RowSource {
   [[nodiscard]] virtual const SourceShape& shape() const = 0;
 
   virtual void sum(const PassRequest& request, PassSums& sums) = 0;
+  /// Under the rows' weights; or, if information is requested, under that of each linear predictor.
+  virtual std::vector<Spread> sum_spread(const PassRequest& request) = 0;
   virtual ResponseSums sum_response() = 0;
   virtual DensitySums sum_density(const DensityRequest& request) = 0;
   virtual InfluenceSums sum_influence(const InfluenceRequest& request) = 0;
@@ -164,8 +208,16 @@ class RowSource {
 
   /// About one in `every` of the rows, from all parts of the data. It must not outlive this source.
   [[nodiscard]] virtual std::unique_ptr<RowSource> subsample(std::size_t every) const = 0;
-  /// The same rows with only the intercept, if any, for a design.
-  [[nodiscard]] virtual std::unique_ptr<RowSource> without_predictors() const = 0;
+  /// Likewise the same rows, with these of the design's columns, which must rise.
+  [[nodiscard]] virtual std::unique_ptr<RowSource> with_columns(
+      std::span<const std::size_t> columns) const = 0;
+  /// Likewise the rows of one fold, or all others. The rest have no weight.
+  [[nodiscard]] virtual std::unique_ptr<RowSource> fold(std::size_t index, bool inside,
+                                                        const Control& control) const = 0;
+
+  [[nodiscard]] std::unique_ptr<RowSource> without_predictors() const {
+    return with_columns(std::vector<std::size_t>(shape().intercept ? 1 : 0));
+  }
 };
 
 }  // namespace expfam

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "linalg/products.h"
 #include "models/glm/influence.h"
+#include "models/glm/net/net.h"
 
 namespace expfam {
 namespace {
@@ -35,8 +36,15 @@ Matrix semidefinite_root(const Matrix& lower) {
 
 }  // namespace
 
-std::string choose_vcov(const FitOptions& options, bool clustered) {
+std::string choose_vcov(const FitOptions& options, bool clustered, bool sampled) {
   const std::string& given = options.vcov;
+  if (is_penalised(options)) {
+    if (!given.empty()) refuse("the elastic net gives no standard errors, robust or not");
+    return "model";
+  }
+  if (sampled && (!given.empty() || options.method != "mle"))
+    refuse("sampling weights bring their own standard errors, and take no other kind or method");
+  if (sampled) return "survey";
   const std::vector<std::string> known{"model", "hc0", "hc1", "hc2", "hc3"};
   const std::string name = given.empty() ? known[clustered ? 1 : 0] : lower_case(given);
   if (std::ranges::count(known, name) == 0)
@@ -53,15 +61,20 @@ std::string choose_vcov(const FitOptions& options, bool clustered) {
 RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary) {
   using Kind = InfluenceRequest::Kind;
   const auto clusters = double(summary.n_clusters);
+  const bool survey = summary.vcov == "survey";
   if (clusters == 1) refuse("all the rows used are in one cluster; clustered errors need several");
   if (summary.df_residual <= 0)
     throw NoAnswerError(
         "there are as many coefficients as rows, so there are no residuals for robust errors");
-  const InfluenceRequest request{
-      {.parameters = maximum.coefficients, .set_aside = maximum.set_aside},
-      axes_of(maximum.covariance, "robust errors"),
-      clusters > 0 ? Kind::kClusters : Kind::kRows,
-      std::max(0, summary.vcov.back() - '1')};
+  InfluenceRequest request{maximum.request(), axes_of(maximum.covariance, "robust errors"),
+                           clusters > 0 ? Kind::kClusters : Kind::kRows,
+                           survey ? 0 : std::max(0, summary.vcov.back() - '1')};
+  request.pass.information = Information::kExpected;
+  request.pass.by_shape = !maximum.shape_axis.empty();
+  if (request.pass.by_shape) {
+    for (Vector& axis : request.axes) axis.push_back(0);
+    request.axes.push_back(maximum.shape_axis);
+  }
   const InfluenceSums sums = rows.sum_influence(request);
   if (sums.exact_rows > 0) {
     const std::string cause = compose(
@@ -85,8 +98,22 @@ RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary) 
                                    "on one cluster, its error is much too small",
                                    count_of(sums.heavy_clusters, "cluster"))});
   }
-  double factor = clusters > 0 ? clusters / (clusters - 1) : 1;
-  if (summary.vcov == "hc1") factor *= (summary.n - (clusters > 0 ? 1 : 0)) / summary.df_residual;
+  double factor = clusters > 0 && !survey ? clusters / (clusters - 1) : 1;
+  if (summary.vcov == "hc1")
+    factor *= 1 + ((maximum.rank() - (clusters > 0 ? 1 : 0)) / summary.df_residual);
+  summary.shape_std_error *=
+      request.pass.by_shape
+          ? std::sqrt(factor * sums.meat[request.axes.size() - 1][request.axes.size() - 1])
+          : kNaN;
+  if (survey) {
+    summary.df_residual =
+        (clusters > 0 ? clusters : summary.n) - double(summary.n_strata) + 1 - maximum.rank();
+    if (summary.df_residual <= 0) {
+      summary.warnings.push_back({"saturated",
+                                  "the survey has too few clusters for so many coefficients, so "
+                                  "there are no tests or intervals"});
+    }
+  }
 
   const Matrix root = semidefinite_root(sums.meat);
   const std::size_t size = maximum.coefficients.size();

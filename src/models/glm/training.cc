@@ -1,97 +1,62 @@
-// The options and the response of a fit, checked against the family.
-
 #include "models/glm/training.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
+#include "design/limits.h"
+#include "models/glm/memory_rows.h"
+#include "models/glm/net/net.h"
+#include "models/glm/response.h"
 #include "models/glm/sandwich.h"
 #include "table/column.h"
-#include "table/spelling.h"
 
 namespace expfam {
 namespace {
 
-using Support = DevianceFacts::Support;
-
-void split_counts(const TrainingFrame& frame, Observations& observations) {
-  const std::size_t rows = frame.rows.size();
-  std::vector<double> shares(rows);
-  std::vector<double> trials(rows);
-  frame.response.column(0).copy(0, rows, shares.data());
-  frame.response.column(1).copy(0, rows, trials.data());
-  for (std::size_t i = 0; i < rows; ++i) {
-    if (shares[i] < 0 || trials[i] < 0) {
-      refuse("{} has {} successes and {} failures in row {}, but a count cannot be negative",
-             quote(frame.encoding.formula.response.label), shares[i], trials[i],
-             frame.rows.source(i) + 1);
-    }
-    trials[i] += shares[i];
-    shares[i] /= trials[i];
-  }
-  observations.response = std::move(shares);
-  observations.trials = std::move(trials);
+void check_choice(std::string_view what, const std::string& word,
+                  const std::vector<std::string>& known) {
+  if (std::ranges::count(known, word) == 0)
+    refuse("there is no {} {}. {}", what, quote(word), suggest(word, known));
 }
 
-/// 1 for the event and 0 for any other level. Returns the event.
-std::string mark_event(const Value& response, const std::string& label, std::string event,
-                       Observations& observations) {
-  const std::vector<std::string>& levels = response.levels;
-  if (levels.size() == 1 && event != levels[0]) {
-    refuse("the response {} is {} in every row used", label, quote(levels[0]));
-  }
-  if (event.empty() && levels.size() != 2) {
-    refuse("the response {} has {} ({}); name the event to model (--event)", label,
-           count_of(levels.size(), "level"), list_of(levels));
-  }
-  if (!event.empty() && std::ranges::count(levels, event) == 0) {  // TRUE, true, 1 and 1.0 are one
-    const auto plain = [](const std::string& word) {
-      const std::string lower = lower_case(word);
-      return lower == "true" || lower == "false" ? std::optional(lower == "true" ? 1.0 : 0.0)
-                                                 : parse_number(word, '.');
-    };
-    const auto same = std::ranges::find(levels, plain(event), plain);
-    if (plain(event) && same != levels.end()) event = *same;
-  }
-  const auto found = event.empty() ? levels.begin() + 1 : std::ranges::find(levels, event);
-  if (found == levels.end()) {
-    refuse("the response {} has no level {}. {}", label, quote(event), suggest(event, levels));
-  }
-  std::vector<std::int32_t> marks(levels.size());
-  marks[found - levels.begin()] = 1;
-  observations.response = recode(response.values, marks, 2);
-  return *found;
+/// To a mean of 1, as R's svyglm scales them.
+Numbers rescaled(const Numbers& weights) {
+  Vector values(weights.size());
+  weights.copy(0, values.size(), values.data());
+  double mean = 0;
+  for (const double value : values) mean += value / double(values.size());
+  for (double& value : values) value /= mean;
+  return values;
 }
 
-void check_support(const Regression& regression, const Observations& observations, Interval range,
-                   const KeptRows& rows, std::string_view label) {
-  const DevianceFacts& facts = regression.family->facts();
-  const bool closed = facts.support != Support::kContinuous;
-  const auto inside = [&](double y) {
-    return closed ? y >= facts.means.lower && y <= facts.means.upper
-                  : y > facts.means.lower && y < facts.means.upper;
-  };
-  if (inside(range.lower) && inside(range.upper)) return;
-  for_each_value<double>(observations.response, [&](std::size_t row, double y) {
-    if (inside(y) || (y != range.lower && y != range.upper)) return;
-    refuse("the response {} is {} in row {}, but the {} family needs {}", quote(label), y,
-           rows.source(row) + 1, regression.name,
-           facts.support == Support::kProportions
-               ? "0 and 1, proportions, two levels, or cbind(successes, failures)"
-               : compose("values {} {}", closed ? "of at least" : "above", facts.means.lower));
-  });
+void check_width(const DesignMatrix& design, const Regression& regression) {
+  const std::size_t width = design.columns - (design.intercept ? 1 : 0);
+  if (design.coded.empty() && width > kMaxDenseColumns) {
+    refuse("X has {} columns; without a penalty the limit is {}", width, kMaxDenseColumns);
+  }
+  if (regression.predictors > 1 && regression.predictors * design.columns > kMaxClassCoefficients) {
+    refuse("{} classes and {} columns make {} coefficients; without a penalty the limit is {}",
+           regression.predictors + 1, design.columns, regression.predictors * design.columns,
+           kMaxClassCoefficients);
+  }
 }
 
 }  // namespace
 
-Regression regression_of(const FitOptions& options) {
-  const std::vector<std::string> methods{"mle", "firth"};
-  if (std::ranges::count(methods, options.method) == 0)
-    refuse("there is no method {}. {}", quote(options.method), suggest(options.method, methods));
+Regression regression_of(const FitOptions& options, bool clustered, bool sampled) {
+  check_choice("method", options.method, {"mle", "firth"});
+  check_choice("kind of interval", options.intervals, {"wald", "profile"});
+  check_level(options.level);
   if (options.control.threads < 0) refuse("the number of threads cannot be negative");
+  clustered = clustered || !options.cluster.empty();
+  sampled = sampled || !options.sampling_weights.empty();
+  if (!options.strata.empty() && !sampled) refuse("strata need sampling weights");
+  if (sampled && !(options.weights + options.frequency).empty())
+    refuse("sampling weights take no other weights or frequencies");
 
-  choose_vcov(options, !options.cluster.empty());
+  const bool penalised = is_penalised(options);
+  const std::string vcov = choose_vcov(options, clustered, sampled);
   Regression regression = choose_regression(options.family, options.own_family, options.link);
   if (options.method == "firth" && !regression.takes_firth()) {
     refuse(
@@ -99,64 +64,89 @@ Regression regression_of(const FitOptions& options) {
         "with {}",
         regression.name, regression.link->facts().name);
   }
+  if (penalised &&
+      (options.method != "mle" || options.intervals != "wald" || options.diagnostics)) {
+    refuse("the elastic net takes no other method, and gives no intervals or diagnostics");
+  }
+  if (options.intervals == "profile" && vcov != "model") {
+    refuse(
+        "a profile rests on the family's likelihood, so it takes no robust errors, clusters or "
+        "sampling weights");
+  }
+  if (regression.form == nullptr && (vcov == "hc2" || vcov == "hc3")) {
+    refuse("{} is not defined for the {} family; use hc0 or hc1", vcov, regression.name);
+  }
   return regression;
 }
 
 FrameOptions frame_options(const FitOptions& options) {
-  return {options.where, options.weights, options.frequency, options.cluster};
+  const bool survey = !options.sampling_weights.empty();
+  return {options.where,     survey ? options.sampling_weights : options.weights,
+          options.frequency, options.cluster,
+          options.strata,    survey};
 }
 
-Observations observations_of(const TrainingFrame& frame, const Regression& regression,
-                             const FitOptions& options, std::string& event) {
-  Observations observations{
-      frame.response.values, {}, frame.weights, frame.frequency, frame.offset};
-  const std::string label = quote(frame.encoding.formula.response.label);
-  const bool proportions = regression.family->facts().support == Support::kProportions;
-  if (frame.response.width() > 1) {
-    if (!proportions || frame.response.width() != 2 || !options.event.empty()) {
+Training::Training(const TrainingFrame& frame, Regression regression, const FitOptions& options,
+                   Model::State& state)
+    : Training(frame, frame.response, frame.encoding.formula.response.label,
+               {.weights = frame.weights,
+                .frequency = frame.frequency,
+                .offset = frame.offset,
+                .strata = frame.strata},
+               frame.cluster, std::move(regression), options, state) {
+  state.summary.n_dropped = frame.dropped;
+  state.weights = frame_options(options).weights;
+  state.frequency = options.frequency;
+}
+
+Training::Training(const Frame& frame, const Value& response, std::string_view label,
+                   Observations observations, const Column& clusters, Regression regression,
+                   const FitOptions& options, Model::State& state)
+    : control_(options.control),
+      regression_(std::move(regression)),
+      observations_(std::move(observations)) {
+  FitSummary& summary = state.summary;
+  Outcomes outcomes =
+      code_response({response, label, frame.rows}, regression_, options.event, observations_);
+  state.event = std::move(outcomes.event);
+  state.levels = std::move(outcomes.levels);
+  if (regression_.has_classes()) {
+    summary.classes = state.levels;
+    regression_.predictors = state.levels.size() - 1;
+    if (!observations_.offset.empty())
       refuse(
-          "the response {} has {} columns; only the binomial families take two, as "
-          "cbind(successes, failures), and then with no event",
-          label, frame.response.width());
-    }
-    split_counts(frame, observations);
-  } else if (frame.response.kind == ColumnKind::kText && !proportions && options.event.empty()) {
-    refuse(
-        "the response {} is text ({}), which the {} family cannot model; for two levels, use the "
-        "binomial family",
-        label, list_of(frame.response.levels), regression.name);
-  } else if (frame.response.kind != ColumnKind::kNumber) {
-    event = mark_event(frame.response, label, options.event, observations);
-  } else if (!options.event.empty()) {
-    event = mark_event({label_numbers(frame.response)}, label, options.event, observations);
+          "the multinomial family takes no offset, which would have to say for which class it is");
   }
-  if (!options.cluster.empty()) set_clusters(frame.cluster, observations);
-  return observations;
+  if (!is_penalised(options)) check_width(frame.design, regression_);
+  if (!clusters.values.empty()) set_clusters(clusters);
+  const bool survey = !observations_.strata.sizes.empty();
+  if (survey) observations_.weights = rescaled(observations_.weights);
+  likelihood_ = regression_.likelihood(regression_);
+  response_ = sum_response(observations_, regression_, control_);
+  check_response({response, label, frame.rows}, regression_, observations_, response_);
+  observations_.folds = deal_folds(observations_, regression_, options);
+
+  summary.method = options.method;
+  summary.intervals = options.intervals;
+  summary.level = options.level;
+  summary.vcov = choose_vcov(options, observations_.clusters > 0, survey);
+  summary.n_clusters = observations_.clusters;
+  summary.n_strata = observations_.strata.sizes.size();
+  summary.warnings = frame.warnings;
 }
 
-void set_clusters(Column labels, Observations& observations) {
+std::unique_ptr<RowSource> Training::rows(const DesignMatrix& design) const {
+  return memory_rows(design, observations_, *likelihood_, control_);
+}
+
+void Training::set_clusters(Column labels) {
   if (labels.kind == ColumnKind::kNumber) labels = label_numbers(std::move(labels));
   std::vector<std::int32_t> codes(labels.levels.size(), kMissingCode);
-  observations.clusters = 0;
   for_each_value<std::int32_t>(labels.values, [&](std::size_t /*row*/, std::int32_t level) {
     if (level == kMissingCode) throw NoAnswerError("a row has no cluster");
-    if (codes[level] == kMissingCode) codes[level] = std::int32_t(observations.clusters++);
+    if (codes[level] == kMissingCode) codes[level] = std::int32_t(observations_.clusters++);
   });
-  observations.cluster = recode(labels.values, codes, observations.clusters);
-}
-
-void check_response(const Regression& regression, const Observations& observations,
-                    const ResponseSums& response, const KeptRows& rows, std::string_view label) {
-  if (!std::isfinite(response.weighted_size + response.weighted_offset)) {
-    throw NoAnswerError(
-        compose("the sum of {} or of the offset overflows; rescale it", quote(label)));
-  }
-  if (const double size = response.weighted_size / response.weight;
-      size > 1e90 || (size > 0 && size < 1e-90)) {
-    refuse("the response {} is about {:.0e}, and its powers would overflow; rescale it",
-           quote(label), size);
-  }
-  check_support(regression, observations, response.range, rows, label);
+  observations_.cluster = recode(labels.values, codes, observations_.clusters);
 }
 
 }  // namespace expfam

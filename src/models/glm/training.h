@@ -1,25 +1,45 @@
 #pragma once
 
+// The options and the rows of a fit, checked against the family.
+
+#include <memory>
+
 #include "design/frame.h"
 #include "expfam/glm.h"
+#include "models/glm/model.h"
 #include "models/glm/observations.h"
 
 namespace expfam {
 
-/// Also refuses options that do not go together.
-Regression regression_of(const FitOptions& options);
+/// Also refuses options that do not go together. `clustered` and `sampled` are for arrays.
+Regression regression_of(const FitOptions& options, bool clustered = false, bool sampled = false);
 
 FrameOptions frame_options(const FitOptions& options);
 
-/// Sets `event`, if the response has levels.
-Observations observations_of(const TrainingFrame& frame, const Regression& regression,
-                             const FitOptions& options, std::string& event);
+/// Rows in memory, ready to be fitted.
+class Training {
+ public:
+  /// `response` is the column or columns, as yet unchecked; `observations` has all else. Describes
+  /// them in `state`. `NoAnswerError` if a label is missing.
+  Training(const Frame& frame, const Value& response, std::string_view label,
+           Observations observations, const Column& clusters, Regression regression,
+           const FitOptions& options, Model::State& state);
+  Training(const TrainingFrame& frame, Regression regression, const FitOptions& options,
+           Model::State& state);
 
-/// Gives the rows the codes of these labels. `NoAnswerError` if one is missing.
-void set_clusters(Column labels, Observations& observations);
+  [[nodiscard]] const Regression& regression() const { return regression_; }
+  [[nodiscard]] const ResponseSums& response() const { return response_; }
+  /// `design` must outlive the result.
+  [[nodiscard]] std::unique_ptr<RowSource> rows(const DesignMatrix& design) const;
 
-/// Refuses a response that the family cannot have, or whose powers would overflow.
-void check_response(const Regression& regression, const Observations& observations,
-                    const ResponseSums& response, const KeptRows& rows, std::string_view label);
+ private:
+  void set_clusters(Column labels);
+
+  const Control& control_;
+  Regression regression_;
+  Observations observations_;
+  std::unique_ptr<Likelihood> likelihood_;
+  ResponseSums response_;
+};
 
 }  // namespace expfam

@@ -2,39 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include <fast_float/fast_float.h>
 
 #include "base/text.h"
-#include "families/reference.h"
-#include "linalg/products.h"
 #include "models/glm/model.h"
 #include "table/spelling.h"
 
 namespace expfam {
 namespace {
-
-class Wald {
- public:
-  Wald(const Model::State& state, double level) : reference_(state.degrees_of_freedom) {
-    if (!(level > 0 && level < 1)) refuse("level must be between 0 and 1, not {}", level);
-    reach_ = -reference_.quantile((1 - level) / 2);
-  }
-
-  [[nodiscard]] Coefficient row(std::string term, double value, double error) const {
-    return {std::move(term),
-            value,
-            error,
-            value / error,
-            reference_.two_sided(value / error),
-            value - (reach_ * error),
-            value + (reach_ * error)};
-  }
-
- private:
-  Reference reference_;
-  double reach_ = 0;
-};
 
 /// The factor of each term. Names may hold any sign, so the longest one that fits is taken.
 Vector parse_contrast(const std::string& text, const std::vector<std::string>& names) {
@@ -71,30 +48,52 @@ Vector parse_contrast(const std::string& text, const std::vector<std::string>& n
 
 }  // namespace
 
-std::vector<Coefficient> Fit::coefficients(double level) const {
-  const Wald wald(model.state(), level);
+void check_level(double level) {
+  if (!(level > 0 && level < 1)) refuse("level must be between 0 and 1, not {}", level);
+}
+
+Wald::Wald(const Model::State& state, double level) : reference_(state.degrees_of_freedom) {
+  check_level(level);
+  reach_ = -reference_.quantile((1 - level) / 2);
+}
+
+Coefficient Wald::row(std::string term, double value, double error) const {
+  return {std::move(term),
+          value,
+          error,
+          value / error,
+          reference_.two_sided(value / error),
+          value - (reach_ * error),
+          value + (reach_ * error)};
+}
+
+std::vector<Coefficient> Fit::coefficients(std::optional<double> at) const {
+  const Wald wald(model.state(), at.value_or(level));
+  if (!conf_low.empty() && at.value_or(level) != level)
+    refuse("the intervals were profiled at the level {}; another needs a new fit", level);
+  const std::vector<std::string> names = column_names(model.state());
   std::vector<Coefficient> table;
-  for (std::string& term : model.terms())
-    table.push_back(wald.row(std::move(term), estimate[table.size()], std_error[table.size()]));
+  for (std::size_t j = 0; j < estimate.size(); ++j) {
+    Coefficient& row =
+        table.emplace_back(wald.row(names[j % names.size()], estimate[j], std_error[j]));
+    if (!classes.empty()) row.response = classes[1 + (j / names.size())];
+    if (!conf_low.empty())
+      std::tie(row.conf_low, row.conf_high) = std::pair(conf_low[j], conf_high[j]);
+  }
   return table;
 }
 
-Coefficient Fit::contrast(const std::string& sum, double level) const {
-  const RootForm& covariance = model.state().covariance;
+Coefficient Fit::contrast(const std::string& sum, std::optional<double> at) const {
   const std::vector<std::string> names = model.terms();
-  Vector spread(covariance.root.columns());
-  double value = 0;
-  double error = 0;
-  for (const auto& [j, factor] : to_sparse(parse_contrast(sum, names))) {
+  const SparseVector factors = to_sparse(parse_contrast(sum, names));
+  for (const auto& [j, factor] : factors) {
     if (!std::isfinite(estimate[j]))
       throw NoAnswerError(compose("the contrast {} needs {}, which has no finite estimate",
                                   quote(sum), quote(names[j])));
-    value += factor * estimate[j];
-    error = std::hypot(error, factor * covariance.diagonal[j]);
-    add_scaled(factor, {covariance.root[j], spread.size()}, spread.data());
   }
-  for (const double part : spread) error = std::hypot(error, part);
-  return Wald(model.state(), level).row(sum, value, error);
+  Vector scratch;
+  return Wald(model.state(), at.value_or(level))
+      .row(sum, dot(factors, estimate), model.state().covariance.deviation(factors, scratch));
 }
 
 }  // namespace expfam

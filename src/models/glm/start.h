@@ -1,10 +1,25 @@
 #pragma once
 
+// Where a fit begins.
+
 #include <vector>
 
 #include "models/glm/rows.h"
 
 namespace expfam {
+
+/// A valid linear predictor near that of the mean response.
+double central_predictor(const Regression& regression, const ResponseSums& response);
+
+/// Coefficients that are 0 but for the intercepts, which give about the mean response.
+std::vector<double> flat_start(const SourceShape& shape, const Regression& regression,
+                               const ResponseSums& response);
+
+/// The time of a pass with the information, over that of one without.
+double curvature_cost(const SourceShape& shape);
+
+/// One in how many rows a first, rough fit should take; 1 if there should be none.
+std::size_t subsample_interval(const SourceShape& shape, const Regression& regression);
 
 /// Looks for coefficients of `request.basis` that give every row a valid mean, which an offset or
 /// the lack of an intercept can make hard. `centre` is a valid linear predictor.

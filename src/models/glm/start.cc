@@ -1,4 +1,4 @@
-#include "models/glm/valid_start.h"
+#include "models/glm/start.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,7 @@ class Miss final : public Objective {
  public:
   Miss(RowSource& rows, const PassRequest& fit, std::span<const char> omitted,
        const Control& control)
-      : request{.basis = fit.basis, .set_aside = fit.set_aside},
+      : request{.basis = fit.basis, .shape = fit.shape, .set_aside = fit.set_aside},
         rows_(rows),
         omitted_(omitted),
         control_(control) {}
@@ -27,7 +27,7 @@ class Miss final : public Objective {
     return sums_.totals.deviance / 2;
   }
   bool factorise() override {
-    cholesky_.factorise(sums_.information[0], omitted_, {}, control_);
+    cholesky_.factorise(sums_.information, omitted_, {}, control_);
     return true;  // weak columns only sit this step out
   }
   void solve(std::span<double> v) const override { cholesky_.solve(v); }
@@ -46,6 +46,50 @@ class Miss final : public Objective {
 };
 
 }  // namespace
+
+double central_predictor(const Regression& regression, const ResponseSums& response) {
+  const Interval means = regression.means;
+  const double size = response.weighted_size / response.weight;
+  for (const double mean : {response.weighted_response / response.weight, size, 0.5}) {
+    const double eta = regression.link->apply(mean);
+    if (mean > means.lower && mean < means.upper && std::isfinite(eta)) return eta;
+  }
+  return regression.link->apply(means.lower + 1);
+}
+
+Vector flat_start(const SourceShape& shape, const Regression& regression,
+                  const ResponseSums& response) {
+  Vector point(shape.columns);
+  for (std::size_t k = 0; k < regression.predictors && shape.intercept; ++k) {
+    point[k * shape.columns / regression.predictors] =
+        regression.has_classes()
+            ? std::log(std::max(response.classes[k + 1], 1e-9 * response.weight) /
+                       std::max(response.classes[0], 1e-9 * response.weight))
+            : central_predictor(regression, response) -
+                  (response.weighted_offset / response.weight);
+  }
+  return point;
+}
+
+// A subsample's curvature is off by about sqrt(columns / rows), which is then the rate at which
+// steps with it converge. It is poor for rare levels, so with factors a subsample only gives a
+// start, and only if the full curvature is costly. The time is flat around these settings.
+std::size_t subsample_interval(const SourceShape& shape, const Regression& regression) {
+  constexpr double kLeastCost = 4e6;
+  if (regression.quadratic() || regression.bounded() || shape.information_cost < kLeastCost) {
+    return 1;
+  }
+  const auto thin = std::size_t(std::ranges::count(shape.thin, 1));
+  if (thin > 0 && curvature_cost(shape) < 2.2) return 1;
+  const std::size_t least_rows = 2000 + (8 * (shape.columns - thin)) + (60 * thin);
+  const std::size_t every = std::min<std::size_t>(thin > 0 ? 24 : 8, shape.rows / least_rows);
+  return every >= 4 ? every : 1;
+}
+
+double curvature_cost(const SourceShape& shape) {
+  constexpr double kNegligible = 1e6;
+  return shape.information_cost > kNegligible ? shape.information_cost / shape.gradient_cost : 1;
+}
 
 void start_at_response(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
                        std::vector<double>& point, const Control& control) {
