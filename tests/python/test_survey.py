@@ -192,7 +192,7 @@ def test_profile_with_further_parameters(family):
         if family == "multinomial":
             logs = special.log_softmax(np.c_[0 * y, x @ b.reshape(2, 3).T], axis=1)
             return -2 * logs[np.arange(len(y)), y].sum()
-        shape, e = np.exp(b[3]), x @ b[:3]
+        shape, e = np.exp(b[-1]), x @ b[:3]
         if family == "beta":
             return (
                 -2 * stats.beta.logpdf(y, shape * special.expit(e), shape * special.expit(-e)).sum()
