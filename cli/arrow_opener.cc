@@ -3,6 +3,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include <arrow/array/array_primitive.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/compressed.h>
 #include <arrow/io/memory.h>
@@ -12,6 +13,7 @@
 #include <arrow/util/iterator.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
+#include <parquet/arrow/writer.h>
 
 #include "table/open.h"
 
@@ -141,6 +143,22 @@ class ArrowOpener final : public Opener {
 
   [[nodiscard]] ColumnStore open(const Bytes& bytes, const std::string& format) const override {
     return format == "parquet" ? open_parquet(bytes) : open_ipc(bytes, format == "ipc-file");
+  }
+
+  [[nodiscard]] std::string to_parquet(std::span<const Column> columns) const override {
+    arrow::FieldVector fields;
+    arrow::ArrayVector arrays;
+    for (const Column& column : columns) {
+      std::vector<double> values(column.values.size());
+      column.values.copy(0, values.size(), values.data());
+      fields.push_back(arrow::field(column.name, arrow::float64()));
+      arrays.push_back(std::make_shared<arrow::DoubleArray>(
+          column.values.size(), arrow::Buffer::FromVector(std::move(values))));
+    }
+    const auto sink = checked(arrow::io::BufferOutputStream::Create());
+    check(parquet::arrow::WriteTable(*arrow::Table::Make(arrow::schema(fields), arrays),
+                                     arrow::default_memory_pool(), sink));
+    return checked(sink->Finish())->ToString();
   }
 };
 

@@ -53,12 +53,14 @@ void Command::check_output(const std::string& path, const std::string& other_inp
 }
 
 void print(std::string_view text) {
+  ProgressBar::clear();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     refuse("cannot write to standard output: {}", std::generic_category().message(errno));
   }
 }
 
 void print_warnings(std::span<const Warning> warnings) {
+  ProgressBar::clear();
   for (const Warning& warning : warnings) {
     std::fputs(compose("warning ({}): {}\n", warning.code, warning.message).c_str(), stderr);
   }

@@ -13,6 +13,7 @@
 
 #include "base/json.h"
 #include "expfam/error.h"
+#include "progress.h"
 #include "table/open.h"
 #include "words.h"
 
@@ -66,7 +67,8 @@ class Command {
  private:
   std::string data_;
   CsvOptions csv_;
-  Control control_;
+  ProgressBar bar_;
+  Control control_{.progress = [this](const Progress& progress) { bar_.show(progress); }};
   std::uint64_t seed_ = 0;
   bool json_ = false;
 };
@@ -75,6 +77,7 @@ std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> anova_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> score_command();
+std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> dist_command();
 std::unique_ptr<Command> divergence_command();
 std::unique_ptr<Command> estimate_command();

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "command.h"
 #include "expfam/glm.h"
+#include "models/glm/bayes/bayes.h"
+#include "models/glm/bayes/summary.h"
 #include "models/glm/model.h"
 #include "models/glm/training.h"
 #include "report/anova.h"
@@ -41,7 +43,8 @@ class ModelCommand : public Command {
                                     "negbinomial(theta=2), tweedie(power=1.5), beta(precision=30)"},
         {"--link", "L", &options_.link, link_help()},
         {"--method", "M", &options_.method,
-         "mle (default), or firth, which reduces bias and is finite under separation"},
+         "mle (default), or firth, which reduces bias and is finite under separation\nFor a "
+         "posterior: bayes, which chooses; or map, laplace, vi, ep or nuts"},
         {"--weights", "COL", &options_.weights,
          "Prior weights; for proportions, the numbers of trials"},
         {"--frequency", "COL", &options_.frequency, "How many times each row counts"},
@@ -68,39 +71,51 @@ class ModelCommand : public Command {
 class FitCommand final : public ModelCommand {
  public:
   Usage usage() override {
-    return {"fit", "Fit a generalised linear model", kExamples,
-            with_model({
-                {"--vcov", "V", &options_.vcov, "Robust errors: hc0, hc1, hc2 or hc3"},
-                {"--cluster", "COL", &options_.cluster,
-                 "Errors that allow any dependence among rows with the same label"},
-                {"--sampling-weights", "COL", &options_.sampling_weights,
-                 "A survey's weights; --cluster then names its sampling units"},
-                {"--strata", "COL", &options_.strata, "A survey's strata"},
-                {"--lambda", "L", &lambda_,
-                 "The elastic net's penalty: a number; path; or cv or cv1se to cross-validate"},
-                {"--alpha", "A", &alpha_, "1 is the lasso (default), and 0 ridge regression"},
-                {"--lambda-min-ratio", "R", &ratio_,
-                 "Where a path ends, as a share of its largest lambda"},
-                {"--folds", "N", &folds_, "For cross-validation (default: 10)"},
-                {"--intervals", "KIND", &options_.intervals, "wald (default) or profile"},
-                {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
-                {"--exponentiate", "", &table_.exponentiate,
-                 "Also give odds, rate or hazard ratios, with their intervals"},
-                {"--contrast", "SUM", &table_.contrasts,
-                 "Also test a sum of coefficients, such as 'x + x:g[b]'; may be repeated"},
-                {"--margins", "", &margins_, "Also give each variable's average marginal effect"},
-                {"--diagnostics", "FILE", &diagnostics_,
-                 "Write each row's residuals, leverage and Cook's distance to this CSV file"},
-                {"--save", "MODEL", &save_, "Write the model to this file, for `expfam predict`"},
-                {"--covariance", "", &covariance_, "Also print the coefficients' covariance"},
-            })};
+    return {
+        "fit", "Fit a generalised linear model", kExamples,
+        with_model({
+            {"--vcov", "V", &options_.vcov, "Robust errors: hc0, hc1, hc2 or hc3"},
+            {"--cluster", "COL", &options_.cluster,
+             "Errors that allow any dependence among rows with the same label"},
+            {"--sampling-weights", "COL", &options_.sampling_weights,
+             "A survey's weights; --cluster then names its sampling units"},
+            {"--strata", "COL", &options_.strata, "A survey's strata"},
+            {"--lambda", "L", &lambda_,
+             "The elastic net's penalty: a number; path; or cv or cv1se to cross-validate"},
+            {"--alpha", "A", &alpha_, "1 is the lasso (default), and 0 ridge regression"},
+            {"--lambda-min-ratio", "R", &ratio_,
+             "Where a path ends, as a share of its largest lambda"},
+            {"--folds", "N", &folds_, "For cross-validation (default: 10)"},
+            {"--prior", "PRIOR", &options_.priors,
+             "For all coefficients but the intercept, 'normal(0, 2.5)'; for one, 'x=laplace(0, "
+             "1)'. Also studentt, exponential, gamma, lognormal and flat; may be repeated"},
+            {"--draws", "N", &draws_, "The draws to keep, of all chains together (default: 4000)"},
+            {"--save-draws", "FILE", &draws_file_, "Write them as CSV, or to a .parquet file"},
+            {"--loo", "", &loo_,
+             "Add leave-one-out cross-validation (default: with --save, up to 20,000 rows)"},
+            {"--intervals", "KIND", &options_.intervals, "wald (default) or profile"},
+            {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
+            {"--exponentiate", "", &table_.exponentiate,
+             "Also give odds, rate or hazard ratios, with their intervals"},
+            {"--contrast", "SUM", &table_.contrasts,
+             "Also test a sum of coefficients, such as 'x + x:g[b]'; may be repeated"},
+            {"--margins", "", &margins_, "Also give each variable's average marginal effect"},
+            {"--diagnostics", "FILE", &diagnostics_,
+             "Write each row's residuals, leverage and Cook's distance as CSV, or to a .parquet "
+             "file"},
+            {"--save", "MODEL", &save_, "Write the model to this file, for `expfam predict`"},
+            {"--covariance", "", &covariance_, "Also print the coefficients' covariance"},
+        })};
   }
 
   void run(const Opener& opener) override {
     if (save_) check_output(*save_);
     if (diagnostics_) check_output(*diagnostics_, save_.value_or(""));
+    if (draws_file_) check_output(*draws_file_, save_.value_or(""));
     read_numbers();
     prepare();
+    if ((draws_file_ || loo_) && (!is_bayesian(options_) || options_.method == "map"))
+      refuse("--save-draws and --loo need a method that gives draws, such as bayes");
     const std::unique_ptr<Data> data = open(opener);
     Fit result = fit(formula_, *data, options_);
 
@@ -115,18 +130,27 @@ class FitCommand final : public ModelCommand {
       }
     }
     if (save_) result.model.save(*save_);
-    if (diagnostics_) {
-      std::string text;
-      write_csv(
-          describe(std::move(result.diagnostics)), [&](std::string_view part) { text += part; },
-          control());
-      write_file(*diagnostics_, text);
-    }
+    if (diagnostics_) write_table(*diagnostics_, describe(std::move(result.diagnostics)), opener);
+    if (draws_file_) write_table(*draws_file_, draws_of(result), opener);
     show(description, fit_text, result.warnings);
   }
 
  private:
+  void write_table(const std::string& path, std::span<const Column> columns,
+                   const Opener& opener) const {
+    std::string bytes;
+    if (lower_case(path).ends_with(".parquet")) {
+      bytes = opener.to_parquet(columns);
+    } else {
+      write_csv(columns, [&](std::string_view part) { bytes += part; }, control());
+    }
+    write_file(path, bytes);
+  }
+
   void read_numbers() {
+    constexpr std::size_t kUsualLooRows = 20'000;
+    options_.loo_rows = loo_ ? SIZE_MAX : save_ ? kUsualLooRows : 0;
+    if (draws_) options_.draws = whole_number(*draws_, "--draws");
     if (level_) options_.level = number(*level_, "--level");
     if (alpha_) options_.alpha = number(*alpha_, "--alpha");
     if (ratio_) options_.lambda_min_ratio = number(*ratio_, "--lambda-min-ratio");
@@ -155,6 +179,9 @@ class FitCommand final : public ModelCommand {
   std::optional<std::string> ratio_;
   std::optional<std::string> folds_;
   std::optional<std::string> diagnostics_;
+  std::optional<std::string> draws_;
+  std::optional<std::string> draws_file_;
+  bool loo_ = false;
   bool margins_ = false;
   std::optional<std::string> save_;
   bool covariance_ = false;

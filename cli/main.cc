@@ -19,6 +19,10 @@ class LazyOpener final : public expfam::Opener {
     return load().open(bytes, format);
   }
 
+  [[nodiscard]] std::string to_parquet(std::span<const expfam::Column> columns) const override {
+    return load().to_parquet(columns);
+  }
+
  private:
   static const Opener& load() {
     void* module = dlopen(EXPFAM_ARROW_MODULE, RTLD_LAZY);

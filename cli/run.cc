@@ -94,10 +94,11 @@ void dispatch(std::span<const std::string> arguments, const Opener& opener) {
   app.get_formatter()->column_width(24);
   app.get_formatter()->right_column_width(74);
   app.get_formatter()->enable_footer_formatting(false);
-  const std::array commands{fit_command(),      predict_command(),  score_command(),
-                            anova_command(),    dist_command(),     divergence_command(),
-                            estimate_command(), simulate_command(), update_command(),
-                            merge_command(),    maxent_command(),   calibrate_command()};
+  const std::array commands{fit_command(),        predict_command(),  score_command(),
+                            anova_command(),      compare_command(),  dist_command(),
+                            divergence_command(), estimate_command(), simulate_command(),
+                            update_command(),     merge_command(),    maxent_command(),
+                            calibrate_command()};
   for (const std::unique_ptr<Command>& command : commands) declare(app, command->usage());
   std::string problem;
   try {

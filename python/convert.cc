@@ -74,6 +74,19 @@ class PythonOpener final : public Opener {
     return with_python([&] { return to_store(opener_->attr("open")(lend(bytes), format)); });
   }
 
+  [[nodiscard]] std::string to_parquet(std::span<const Column> columns) const override {
+    return with_python([&] {
+      nb::dict lists;
+      for (const Column& column : columns) {
+        std::vector<double> values(column.values.size());
+        column.values.copy(0, values.size(), values.data());
+        lists[column.name.c_str()] = to_array(std::move(values));
+      }
+      const auto bytes = nb::cast<nb::bytes>(opener_->attr("to_parquet")(lists));
+      return std::string(bytes.c_str(), bytes.size());
+    });
+  }
+
  private:
   static nb::ndarray<nb::numpy, const std::uint8_t> lend(const Bytes& bytes) {
     const nb::capsule owner(new Bytes(bytes),

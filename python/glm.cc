@@ -24,7 +24,10 @@ void set_threads(Options& options, int threads) {
 template <class Result, class Lists>
 nb::dict take_lists(Result& result, const Lists& lists) {
   nb::dict columns;
-  for (const auto& [name, list] : lists) columns[name] = to_array(std::move(result.*list));
+  for (const auto& [name, list] : lists) {
+    if (columns.size() < kUsualLists || !(result.*list).empty())
+      columns[name] = to_array(std::move(result.*list));
+  }
   return columns;
 }
 
@@ -43,6 +46,9 @@ void bind_options(nb::module_& module) {
       .def_rw("lambda_min_ratio", &FitOptions::lambda_min_ratio)
       .def_rw("folds", &FitOptions::folds)
       .def_rw("seed", &FitOptions::seed)
+      .def_rw("prior", &FitOptions::priors)
+      .def_rw("draws", &FitOptions::draws)
+      .def_rw("loo_rows", &FitOptions::loo_rows)
       .def_rw("weights", &FitOptions::weights)
       .def_rw("frequency", &FitOptions::frequency)
       .def_rw("where", &FitOptions::where)
@@ -73,6 +79,14 @@ nb::object path_of(const Fit& fit) {
     if (!(path.*list).empty()) lists[name] = to_array(path.*list);
   }
   return nb::make_tuple(lists, path.lambda_min, path.lambda_1se);
+}
+
+nb::object draws_array(const Fit& fit) {
+  if (!fit.posterior || fit.posterior->draws.empty()) return nb::none();
+  const Posterior& posterior = *fit.posterior;
+  const std::size_t size = posterior.mean.size();
+  return nb::cast(to_array(
+      posterior.draws, {posterior.chains, posterior.draws.size() / size / posterior.chains, size}));
 }
 
 void bind_fit(nb::module_& module) {
@@ -114,6 +128,7 @@ void bind_fit(nb::module_& module) {
       .def("covariance", [](const Fit& fit) { return to_array(fit.model.covariance()); })
       .def("from_arrays", [](const Fit& fit) { return fit.model.state().arrays.has_value(); })
       .def("path", path_of)
+      .def("draws", draws_array)
       .def("path_coefficients",
            [](const Fit& fit, std::size_t k) { return to_array(fit.path->coefficients.at(k)); })
       .def("take_diagnostics",
@@ -145,6 +160,12 @@ void bind_fit(nb::module_& module) {
 
 void bind_fitting(nb::module_& module) {
   module.def("fit", fit, Unlocked());
+  module.def("compare", [](const std::vector<const Fit*>& fits, const Names& names) {
+    std::vector<Model> models;
+    for (const Fit* one : fits) models.push_back(one->model);
+    const Comparison result = compare(models, names);
+    return Names{to_json(result), to_text(result)};
+  });
   module.def(
       "anova",
       [](const std::string& formula, const Data& data, const FitOptions& options, bool drop) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expfam/anova.h"
+#include "expfam/compare.h"
 #include "expfam/control.h"
 #include "expfam/data.h"
 #include "expfam/distribution.h"

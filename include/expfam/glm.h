@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,11 +17,10 @@
 #include "expfam/error.h"
 #include "expfam/family.h"
 #include "expfam/numbers.h"
+#include "expfam/posterior.h"
 #include "expfam/unseen.h"
 
 namespace expfam {
-
-inline constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
 struct FitOptions {
   /// A shape may be held, as in "negbinomial(theta=2)" or "tweedie(power=1.5)".
@@ -31,7 +29,7 @@ struct FitOptions {
   const Family* own_family = nullptr;
   /// The family's default link, if empty.
   std::string link;
-  /// Or "firth".
+  /// Or "firth"; or for a posterior "map", "laplace", "vi", "ep", "nuts" or "bayes".
   std::string method = "mle";
   /// "model", or "hc0" to "hc3" for robust errors. If empty, "hc0" with clusters and else "model".
   std::string vcov;
@@ -51,6 +49,13 @@ struct FitOptions {
   std::optional<double> lambda_min_ratio;
   std::size_t folds = 10;
   std::uint64_t seed = 0;
+
+  /// Such as "normal(0, 2.5)" for all coefficients but the intercept, or "x=laplace(0, 1)".
+  std::vector<std::string> priors;
+  /// Of all chains together; by default 4000.
+  std::optional<std::size_t> draws;
+  /// A posterior gets its `loo` if it has at most this many rows.
+  std::size_t loo_rows = 0;
 
   // These are for a formula only.
   /// The column of prior weights.
@@ -119,6 +124,9 @@ struct Prediction {
   /// The link's Wald interval, mapped to the response. For a class, that of its own log-odds.
   std::vector<double> conf_low;
   std::vector<double> conf_high;
+  /// From a posterior with draws and no classes: the interval for a new response of weight 1.
+  std::vector<double> predictive_low;
+  std::vector<double> predictive_high;
   std::vector<Warning> warnings;
 };
 
@@ -224,6 +232,8 @@ struct FitSummary {
   std::size_t nonzero = 0;
   /// Null unless one was asked for.
   std::shared_ptr<const Path> path;
+  /// Null unless the method is Bayesian. `estimate` and `std_error` are then its means and sds.
+  std::shared_ptr<const Posterior> posterior;
   /// Those of a multinomial response. The coefficients are for each but the first in turn.
   std::vector<std::string> classes;
   /// NaN if aliased. Under separation it may be infinite, or NaN if even its sign is open.

@@ -6,7 +6,7 @@ from ._distributions import Distribution, dist
 from ._divergences import Divergences, cross_entropy, divergence, hellinger, kl, renyi, tv
 from ._estimate import Estimate, Estimates, Simulation, estimate, simulate
 from ._fit import Fit, Path, Score, load
-from ._glm import Anova, anova, fit, fit_arrays
+from ._glm import Anova, Comparison, anova, compare, fit, fit_arrays
 from ._maxent import Calibration, Maxent, calibrate, maxent
 from ._results import ExpfamWarning, Table
 from ._update import Update, merge, update
@@ -14,6 +14,7 @@ from ._update import Update, merge, update
 __all__ = [
     "Anova",
     "Calibration",
+    "Comparison",
     "Distribution",
     "Divergences",
     "Estimate",
@@ -31,6 +32,7 @@ __all__ = [
     "__version__",
     "anova",
     "calibrate",
+    "compare",
     "cross_entropy",
     "dist",
     "divergence",

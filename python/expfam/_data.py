@@ -39,6 +39,14 @@ class Opener:
 
         return pa.CompressedInputStream(pa.PythonFile(_Reader(read), "r"), codec).read
 
+    def to_parquet(self, columns: dict[str, Any]) -> bytes:
+        import pyarrow as pa
+        import pyarrow.parquet
+
+        sink = pa.BufferOutputStream()
+        pyarrow.parquet.write_table(pa.table(columns), sink)
+        return bytes(sink.getvalue())
+
     def open(self, data: Any, kind: str) -> Store:
         import pyarrow as pa
 

@@ -34,7 +34,7 @@ class _Field(Generic[T]):
 def table_of(rows: list[dict[str, Any]]) -> Table:
     usual = ["term", "estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"]
     columns = {name: np.array([row[name] for row in rows], object) for name in [*rows, usual][0]}
-    labels = ("term", "response", "group")
+    labels = ("term", "response", "group", "prior", "model")
     return Table({k: v if k in labels else v.astype(float) for k, v in columns.items()})
 
 
@@ -164,6 +164,28 @@ class Fit:
         if parts is None:
             raise AttributeError('this fit has no path; ask for one with lambda_="path"')
         return Path(self._core, *parts)
+
+    @cached_property
+    def draws(self) -> Floats:
+        """A posterior's, by chain, draw and parameter: the rows of `coefficients`."""
+        draws = self._core.draws()
+        if draws is None:
+            raise AttributeError('this fit has no draws; ask for them with method="bayes"')
+        return draws
+
+    @property
+    def log_evidence(self) -> float:
+        """NaN unless a Bayesian method gave one."""
+        return number(json.loads(self._core.tables(None, False, [])).get("log_evidence"))
+
+    def to_arviz(self) -> Any:
+        """The draws, for ArviZ, which must be installed."""
+        import arviz
+
+        names = [*self.terms, *self.coefficients["term"][len(self.terms) :]]
+        return arviz.convert_to_datatree(
+            dict(zip(names, np.moveaxis(self.draws, 2, 0), strict=True))
+        )
 
     @cached_property
     def diagnostics(self) -> Table:

@@ -1,5 +1,6 @@
 """Fitting generalised linear models."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -41,6 +42,9 @@ def fit(
     alpha: float | None = None,
     lambda_min_ratio: float | None = None,
     folds: int | None = None,
+    prior: str | Sequence[str] | None = None,
+    draws: int | None = None,
+    loo: bool = False,
     na: str | Sequence[str] | None = None,
     threads: int | None = None,
     seed: int | None = None,
@@ -53,7 +57,8 @@ def fit(
         family: gaussian, binomial, poisson, gamma, invgauss, quasibinomial, quasipoisson,
             negbinomial, tweedie, multinomial or beta. A shape may be held: "tweedie(power=1.5)".
         link: By default, the family's usual one.
-        method: "mle", or "firth", which reduces bias and is finite under separation.
+        method: "mle", or "firth", which reduces bias and is finite under separation. For a
+            posterior, "bayes", which chooses; or "map", "laplace", "vi", "ep" or "nuts".
         vcov: "hc0" to "hc3", for robust errors.
         cluster: The column of labels within which rows may be dependent.
         weights: The column of prior weights; for proportions, the numbers of trials.
@@ -69,9 +74,12 @@ def fit(
         alpha: 1 (the default) is the lasso, and 0 ridge regression.
         lambda_min_ratio: Of a path's least lambda to its largest.
         folds: For cross-validation; by default 10.
+        prior: Such as "normal(0, 2.5)" for all coefficients but the intercept, or "x=laplace(0, 1)".
+        draws: Those to keep, of all chains together; by default 4000.
+        loo: Whether a posterior gets its leave-one-out cross-validation, which `compare` uses.
         na: For a text file, the words for a missing value, in place of the usual ones.
         threads: The most threads to use; by default all cores. No result depends on it.
-        seed: Deals the folds.
+        seed: For the folds and the draws.
 
     Raises:
         InputError: The input is wrong.
@@ -99,6 +107,9 @@ def fit(
         alpha=alpha,
         lambda_min_ratio=lambda_min_ratio,
         folds=folds,
+        prior=[prior] if isinstance(prior, str) else prior,
+        draws=draws,
+        loo_rows=sys.maxsize if loo else None,
         seed=seed,
     )
     core = _core.fit(formula, open_data(data, na), options)
@@ -167,6 +178,9 @@ def fit_arrays(
     alpha: float | None = None,
     lambda_min_ratio: float | None = None,
     folds: int | None = None,
+    prior: str | Sequence[str] | None = None,
+    draws: int | None = None,
+    loo: bool = False,
     threads: int | None = None,
     seed: int | None = None,
 ) -> Fit:
@@ -188,6 +202,9 @@ def fit_arrays(
         alpha=alpha,
         lambda_min_ratio=lambda_min_ratio,
         folds=folds,
+        prior=[prior] if isinstance(prior, str) else prior,
+        draws=draws,
+        loo_rows=sys.maxsize if loo else None,
         seed=seed,
     )
     vectors = [
@@ -201,3 +218,21 @@ def fit_arrays(
     core = _core.fit_arrays(*_arrays.matrix(X), _arrays.vector(y, "y"), vectors, intercept, options)
     issue(core.warnings)
     return Fit(core, columns_of(X))
+
+
+class Comparison(Described):
+    """`models` has a row for each: AIC, BIC and tests, or Bayes factors and leave-one-out."""
+
+    def __init__(self, description: str, text: str) -> None:
+        super().__init__(description, text)
+        self.models = table_of(self.to_dict()["models"])
+
+
+def compare(*fits: Fit, **named: Fit) -> Comparison:
+    """Compares fits to the same rows. Each is tested against the one before it, if they are nested."""
+    models = {f"model {k + 1}": one for k, one in enumerate(fits)} | named
+    if not all(isinstance(one, Fit) for one in models.values()):
+        raise InputError("compare takes fits as separate arguments: compare(small, large)")
+    result = Comparison(*_core.compare([one._core for one in models.values()], list(models)))
+    result.warn()
+    return result

@@ -72,8 +72,8 @@ void SlotGram::add(const SlotGram& other) {
 double SlotGram::rounding() const {
   double worst = 0;
   for (std::size_t j = 0; j < dense.rows() && !squares.empty(); ++j) {
-    worst = std::max({worst, kEpsilon,
-                      dense[j][j] == squares[j] ? 0 : std::abs((dense[j][j] / squares[j]) - 1)});
+    const double own = std::abs(dense[j][j]);  // between two classes, all weights are negative
+    worst = std::max({worst, kEpsilon, own == squares[j] ? 0 : std::abs((own / squares[j]) - 1)});
   }
   return worst;
 }

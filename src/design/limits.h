@@ -22,6 +22,10 @@ inline constexpr std::size_t kMaxCrossElements = 150'000'000;
 inline constexpr std::size_t kMaxClasses = 100;
 inline constexpr std::size_t kMaxClassCoefficients = 5000;
 
+/// A posterior's coefficients, and those times its draws.
+inline constexpr std::size_t kMaxPosteriorColumns = 2000;
+inline constexpr std::size_t kMaxDrawnNumbers = 100'000'000;
+
 /// Robust errors and Firth's method treat every column as dense.
 inline constexpr std::size_t kMaxInfluenceColumns = 3000;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "base/parallel.h"
 #include "linalg/gram.h"
@@ -58,6 +59,26 @@ std::vector<double> RootForm::times(std::span<const double> v) const {
   add_transposed_product(rows_of(root, 0, v.size()), v.data(), half.data());
   add_product(rows_of(root, 0, v.size()), half.data(), result.data());
   return result;
+}
+
+Matrix semidefinite_root(const Matrix& lower) {
+  const std::size_t size = lower.rows();
+  Matrix root(size, size);
+  std::vector<double> left(size, 1);  // the share of each diagonal entry that is not yet explained
+  for (std::size_t j = 0; j < size; ++j) left[j] = lower[j][j] > 0 ? 1 : 0;
+  for (std::size_t k = 0; k < size; ++k) {
+    const std::size_t pivot = std::ranges::max_element(left) - left.begin();
+    if (!(left[pivot] > 1e-13)) break;
+    const double length = root[pivot][k] =
+        std::sqrt(std::exchange(left[pivot], 0) * lower[pivot][pivot]);
+    for (std::size_t j = 0; j < size; ++j) {
+      if (!(left[j] > 0)) continue;
+      root[j][k] =
+          (lower[std::max(j, pivot)][std::min(j, pivot)] - dot({root[j], k}, root[pivot])) / length;
+      left[j] -= root[j][k] * root[j][k] / lower[j][j];
+    }
+  }
+  return root;
 }
 
 void Cholesky::eliminate_run(const BlockGram& gram, std::span<const char> omitted) {

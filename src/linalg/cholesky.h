@@ -73,6 +73,9 @@ struct RootForm {
   [[nodiscard]] std::vector<double> times(std::span<const double> v) const;
 };
 
+/// L with L L' = the semidefinite matrix whose lower triangle is given: Cholesky's method, pivoted.
+Matrix semidefinite_root(const Matrix& lower);
+
 /// A column that the factorisation left out, because the columns before it explain nearly all of
 /// it.
 struct WeakColumn {

@@ -356,6 +356,18 @@ bool PackedRows::add_gram(const DenseRows& x, const double* weights, double sign
   return HWY_DYNAMIC_DISPATCH(add_tile_gram)(x, weights, sizes, storage_, gram);
 }
 
+void add_outer_products(DenseRows x, std::span<const double> weights, Matrix& gram) {
+  constexpr std::size_t kRows = 512;
+  std::vector<double> magnitudes(gram.stride());
+  PackedRows packed;
+  for (std::size_t first = 0; first < weights.size(); first += kRows) {
+    if (first > 0) x.block += kRows * x.block_stride;
+    x.count = std::min(kRows, weights.size() - first);
+    if (packed.add_gram(x, &weights[first], 1, {magnitudes.data()}, gram))
+      packed.add_gram(x, &weights[first], -1, {magnitudes.data()}, gram);
+  }
+}
+
 void add_narrow_gram(const DenseRows& x, const double* weights, double* magnitudes, double* scratch,
                      Matrix& gram) {
   HWY_DYNAMIC_DISPATCH(gram_by_dots)(x, weights, magnitudes, scratch, gram);

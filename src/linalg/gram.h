@@ -47,6 +47,9 @@ class PackedRows {
   Storage storage_;
 };
 
+/// The same, for weights of any sign, and for any number of rows if they are a block.
+void add_outer_products(DenseRows x, std::span<const double> weights, Matrix& gram);
+
 /// Up to this many separate columns, `add_narrow_gram` is the quicker.
 inline constexpr std::size_t kNarrow = 12;
 

@@ -1,6 +1,7 @@
 #include "report/glm.h"
 
 #include <cmath>
+#include <tuple>
 
 #include <nlohmann/json.hpp>
 
@@ -22,6 +23,7 @@ std::string heading(const Json& fit) {
   if (fit.contains("classes"))
     text += compose("; log-odds against {}", quote(fit["classes"][0].get<std::string>()));
   if (fit["method"] == "firth") text += "; Firth's method";
+  if (fit.contains("log_evidence")) text += "; posterior by " + text_of(fit["method"]);
   if (fit.contains("lambda"))
     text += compose("; elastic net with lambda {} and alpha {}", brief(fit["lambda"], 5),
                     numbers_text(fit["alpha"], 6));
@@ -50,6 +52,53 @@ std::string coefficient_table(const Json& fit, const char* list, const char* tit
     if (ratios) rows.back().insert(rows.back().end() - 2, brief(row["ratio"], 4));
   }
   return align(rows);
+}
+
+std::string posterior_table(const Json& fit, const char* list, const char* title) {
+  const double tail = 50 * (1 - fit["level"].get<double>());
+  const bool mode = fit["method"] == "map";
+  const std::string ratio = fit.value("ratio", "");
+  const std::vector<std::tuple<const char*, std::string, int>> columns{
+      {"estimate", mode ? "mode" : "mean", 4},
+      {"std_error", "sd", 3},
+      {"ratio", ratio, 4},
+      {ratio.empty() ? "conf_low" : "ratio_low", compose("{:.8g}%", tail), 3},
+      {ratio.empty() ? "conf_high" : "ratio_high", compose("{:.8g}%", 100 - tail), 3},
+      {"ess_bulk", "bulk ESS", 3},
+      {"ess_tail", "tail ESS", 3},
+      {"rhat", "R-hat", 4},
+      {"prior", "prior", 0}};
+  Rows rows{{title}};
+  for (const Json& row : fit[list]) {
+    rows.push_back({row_label(row, "term")});
+    for (const auto& [key, name, digits] : columns) {
+      if (!fit[list][0].contains(key) || (mode && fit[list][0][key].is_null())) continue;
+      if (rows.size() == 2) rows[0].push_back(name);
+      rows.back().push_back(digits == 0 ? text_of(row[key]) : brief(row[key], digits));
+    }
+  }
+  return align(rows);
+}
+
+std::string posterior_footing(const Json& fit) {
+  std::string text;
+  if (fit.contains("draws"))
+    text += compose("{} draws in {} chains, with {}\n", fit["draws"].dump(), fit["chains"].dump(),
+                    count_of(fit["divergences"], "divergence"));
+  if (!fit["pareto_k"].is_null())
+    text += compose("Pareto's k of the importance weights {:.2f}\n", read_number(fit["pareto_k"]));
+  if (!fit["elbo"].is_null()) text += compose("Log-evidence at least {}\n", brief(fit["elbo"], 6));
+  if (!fit["log_evidence"].is_null()) {
+    const Json& error = fit["log_evidence_error"];
+    text += compose("Log-evidence {}{}\n", brief(fit["log_evidence"], 6),
+                    error.is_null() ? "" : compose(" (std. error {})", brief(error, 2)));
+  }
+  if (fit.contains("loo")) {
+    const Json& loo = fit["loo"];
+    text += compose("Leave-one-out elpd {} (std. error {}), with {} effective parameters\n",
+                    brief(loo["elpd"], 5), brief(loo["std_error"], 3), brief(loo["parameters"], 3));
+  }
+  return text;
 }
 
 /// Without errors, and without those that are 0.
@@ -96,6 +145,7 @@ std::string footing(const Json& fit) {
                     text_of(level));
   }
   if (!text.empty()) text += "\n";
+  if (fit.contains("log_evidence")) return text + posterior_footing(fit);
   text += compose("Deviance {}{}; null deviance {} on {}\n", brief(fit["deviance"], 6),
                   fit["df_residual"].is_null()
                       ? ""
@@ -137,7 +187,9 @@ std::string covariance_table(const Json& fit) {
 std::string fit_text(const Json& fit) {
   std::string text = heading(fit) + "\n";
   if (fit.contains("path")) text += path_table(fit) + "\n";
-  const auto table = fit.contains("lambda") ? penalised_table : coefficient_table;
+  const auto table = fit.contains("lambda")         ? penalised_table
+                     : fit.contains("log_evidence") ? posterior_table
+                                                    : coefficient_table;
   for (const auto& [list, title] :
        {std::pair("coefficients", ""), {"contrasts", "Contrast"}, {"margins", "Marginal effect"}}) {
     if (fit.contains(list)) text += table(fit, list, title) + "\n";

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <tuple>
 
 #include "linalg/products.h"
 #include "linalg/square.h"
@@ -145,6 +147,79 @@ double extrapolate(QuadraticModel::Search& search, std::vector<Vector>& past) {
   return 0;
 }
 
+/// The coordinates that are free or not 0, with the model's slope and curvature in them.
+struct Face {
+  explicit Face(const QuadraticModel::Search& search) {
+    const std::size_t size = search.point.size();
+    const double* next = &search.state[kColumns];
+    const NetPenalty& penalty = search.penalty;
+    std::ranges::copy_if(search.open, std::back_inserter(members),
+                         [&](std::size_t j) { return next[j] != 0 || penalty.free[j] != 0; });
+    // The ridge keeps the inverse's digits where the columns are dependent.
+    Vector signed_row(search.columns);
+    for (const std::size_t j : members) {
+      const double held = penalty.free[j] != 0 ? 0 : 1;
+      for (std::size_t k = 0; k < search.columns; ++k)
+        signed_row[k] = (k % 2 == 0 ? 1 : -1) * search.corrections[j][k];
+      slopes.push_back(
+          search.gradient[j] + next[size + j] +
+          dot({search.state.data(), search.columns}, search.corrections[j]) +
+          (held * (std::copysign(penalty.absolute, next[j]) + (penalty.square * next[j]))));
+      for (const std::size_t l : members) {
+        curvature.push_back(search.base.full[j][l] + dot(signed_row, search.corrections[l]) +
+                            (l == j ? (held * penalty.square) + (1e-6 * search.diagonal[j]) : 0));
+      }
+    }
+  }
+
+  std::vector<std::size_t> members;
+  Vector slopes;
+  Vector curvature;
+};
+
+/// Newton's step among those coordinates. Each that reaches 0 on the way stays there, and the rest
+/// go on. No ill-conditioning slows it, but it needs the full base. Returns twice the fall.
+double cross_face(QuadraticModel::Search& search) {
+  const Face face(search);
+  const std::size_t count = face.members.size();
+  Vector inverse = invert(face.curvature);
+  Vector descent = product(inverse, face.slopes);
+  Vector values;
+  for (const std::size_t j : face.members) values.push_back(search.state[kColumns + j]);
+  while (std::isfinite(dot(descent, descent.data()))) {
+    double length = 1;
+    std::size_t first = count;
+    for (std::size_t a = 0; a < count; ++a) {
+      const double reach = values[a] / descent[a];
+      if (search.penalty.absolute > 0 && search.penalty.free[face.members[a]] == 0 && reach > 0 &&
+          reach < length)
+        std::tie(length, first) = std::pair(reach, a);
+    }
+    for (std::size_t a = 0; a < count; ++a)
+      values[a] = a == first || values[a] == 0 ? 0 : values[a] - (length * descent[a]);
+    if (first == count) break;
+    const Vector column(&inverse[first * count], &inverse[first * count] + count);
+    add_scaled(-descent[first] / column[first], column, descent.data());
+    for (std::size_t a = 0; a < count; ++a) {
+      descent[a] *= 1 - length;
+      add_scaled(-column[a] / column[first], column, &inverse[a * count]);
+    }
+  }
+  const std::size_t size = search.point.size();
+  Vector trial = search.state;
+  for (std::size_t a = 0; a < count; ++a) {
+    const std::size_t j = face.members[a];
+    const double move = values[a] - std::exchange(trial[kColumns + j], values[a]);
+    add_scaled(move, {search.base.full[j], size}, &trial[kColumns + size]);
+    for (std::size_t k = 0; k < search.columns; ++k)
+      trial[k] += (k % 2 == 0 ? move : -move) * search.corrections[j][k];
+  }
+  const double fall = rise_to(search, search.state) - rise_to(search, trial);
+  if (!(fall > 0)) return 0;
+  search.state = std::move(trial);
+  return 2 * fall;
+}
+
 }  // namespace
 
 double NetPenalty::rise(std::span<const double> from, const double* to) const {
@@ -195,10 +270,13 @@ void QuadraticModel::minimise(std::span<const double> point, std::span<const dou
     if (diagonal_[j] > 0 && !settled) search.open.push_back(j);
   }
   std::vector<Vector> past;
+  const double face_cost = std::pow(double(search.open.size()), 3);
   for (double total = 0; search.cycles < 50 * effort.budget;) {
     double gain = 0;
     if (past.size() == kSweepsForJump) {
-      gain = extrapolate(search, past);
+      const bool crosses = is_full && face_cost < effort.budget;
+      gain = crosses ? cross_face(search) : extrapolate(search, past);
+      search.cycles += crosses ? face_cost : 0;
       past.clear();
     }
     if (total > 0) past.push_back(search.state);

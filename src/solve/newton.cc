@@ -19,6 +19,7 @@ constexpr double kCheap = 1.5;
 class Secants {
  public:
   void clear() { pairs_.clear(); }
+  [[nodiscard]] bool empty() const { return pairs_.empty(); }
 
   void add(double length, const Vector& step, const Vector& old_gradient, const Vector& gradient) {
     constexpr std::size_t kMemory = 12;
@@ -103,6 +104,10 @@ class Minimiser {
     step = gradient_;
     for (double& value : step) value = -value;
     secants_.solve(objective_, step);
+    if (!(dot(gradient_, step.data()) < 0) && !secants_.empty()) {  // rounding has ruined them
+      secants_.clear();
+      return choose_step();
+    }
     const double previous = summary_.decrement;
     summary_.decrement = std::max(0.0, -dot(gradient_, step.data()));
     rate_ = previous > 0 ? std::sqrt(summary_.decrement / previous) : 0;

@@ -32,14 +32,17 @@ double ProximalNewton::minimise(std::vector<double>& point, const NetPenalty& pe
 
   for (int steps = 0; steps < kMostSteps; ++steps, ++iterations_) {
     const double scale = function_.scale() + penalty_now;
-    model_.minimise(point, gradient_, penalty,
-                    {std::max(function_.gradient_cost, kLeastBudget), 1e-3 * tolerance * scale},
-                    next_, expected_);
+    // Many steps show that the model is ill-conditioned, and worth more effort.
+    model_.minimise(
+        point, gradient_, penalty,
+        {std::max(function_.gradient_cost, kLeastBudget) * std::max(1.0, steps * steps / 25.0),
+         1e-3 * tolerance * scale},
+        next_, expected_);
     step_ = next_;
     add_scaled(-1, point, step_.data());
     const double slope = dot(gradient_, step_.data());
     const double promise = -slope - penalty.rise(point, next_.data());
-    if (std::abs(promise) <= tolerance * scale) {
+    if (std::abs(promise) <= (tolerance * scale) + function_.resolution()) {
       point = next_;
       return value_ + slope + (dot(step_, expected_.data()) / 2);
     }
@@ -48,7 +51,7 @@ double ProximalNewton::minimise(std::vector<double>& point, const NetPenalty& pe
     if (length == 0 && std::abs(promise) <= kRounding * scale) return value_;
     if (length == 0 && fresh) break;
     if (length == 0 || (length < 1 && !fresh && model_.base.full.rows() > 0) ||
-        (model_.full() && worth_renewing(1))) {
+        (model_.full() && worth_renewing(steps > 30 ? 0 : 1))) {
       renew(point);
     } else if (model_.full()) {
       model_.forget();
@@ -61,6 +64,8 @@ double ProximalNewton::search_line(std::vector<double>& point, const NetPenalty&
                                    double promise) {
   constexpr double kEnoughFall = 0.05;
   constexpr double kValueNoise = 1e-9;
+  const double noise = (kValueNoise * std::max(std::abs(value_), function_.scale())) +
+                       std::sqrt(function_.resolution() * function_.scale());
   trial_ = next_;
   for (double length = 1; length > 1e-15 && trial_ != point;) {
     const double value = function_.evaluate(trial_, trial_gradient_);
@@ -68,7 +73,7 @@ double ProximalNewton::search_line(std::vector<double>& point, const NetPenalty&
     const double rise = value - value_ + penalty.rise(point, trial_.data());
     const double bend = dot(trial_gradient_, step_.data()) - dot(gradient_, step_.data());
     // Where the fall is lost in the value's rounding, the slopes decide.
-    const double noise = kValueNoise * std::max(std::abs(value_), function_.scale());
+
     const bool level = length * promise <= noise && rise <= noise;
     if (std::isfinite(value) &&
         (level ? bend <= 1.8 * promise : rise < -kEnoughFall * length * promise)) {

@@ -20,6 +20,9 @@ class Smooth {
   /// The size against which a fall from the point last evaluated is judged.
   [[nodiscard]] virtual double scale() const = 0;
 
+  /// The fall that the rounding of that point alone could promise.
+  [[nodiscard]] virtual double resolution() const = 0;
+
   /// Rough processor cycles for `evaluate` and for `curve`.
   double gradient_cost = 0;
   double curvature_cost = 0;

@@ -33,9 +33,9 @@ double find_root(const std::function<double(double)>& function, double low, doub
   return std::midpoint(left, right);
 }
 
-double find_summit(const std::function<Slope(double)>& slope, double start, double low, double high,
-                   double tolerance) {
-  constexpr double kLongest = 4;
+double find_summit(const std::function<Slope(double)>& slope, double start,
+                   std::pair<double, double> ends, double tolerance, double longest_step) {
+  const auto [low, high] = ends;
   double below = -kInfinity;
   double above = kInfinity;
   double last_step = kInfinity;
@@ -45,15 +45,15 @@ double find_summit(const std::function<Slope(double)>& slope, double start, doub
     (rise < 0 ? above : below) = x;
     if (x == (rise < 0 ? low : high) || above - below <= tolerance) return x;
     // Exact for a x - b exp(x).
-    double step = rise < 0 ? -1 : 1;
+    double step = (rise < 0 ? -1 : 1) * std::min(longest_step, 1.0);
     if (curvature > 0)
-      step = std::clamp(-std::log1p(-std::min(rise / curvature, 1.0)), -kLongest, kLongest);
+      step = std::clamp(-std::log1p(-std::min(rise / curvature, 1.0)), -longest_step, longest_step);
     if (std::abs(step) <= tolerance) return x;
     const bool slow = std::abs(step) > 0.6 * std::abs(last_step);
     if (std::isfinite(above - below)) {
       if (slow || x + step <= below || x + step >= above) step = std::midpoint(below, above) - x;
     } else if (slow && std::abs(step) < 1.5 * std::abs(last_step)) {
-      step = std::clamp(1.5 * last_step, -kLongest, kLongest);
+      step = std::clamp(1.5 * last_step, -longest_step, longest_step);
     }
     x = std::clamp(x + step, low, high);
     last_step = step;

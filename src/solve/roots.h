@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 namespace expfam {
 
@@ -17,10 +18,10 @@ struct Slope {
   double curvature;
 };
 
-/// Climbs from `start` to a maximum in [low, high], by Newton's method inside a bracket. The steps
-/// suit the logarithm of a precision. The last call of `slope` is at the point that it returns,
-/// which is an end if the function still rises there. NaN if the slope is.
-double find_summit(const std::function<Slope(double)>& slope, double start, double low, double high,
-                   double tolerance);
+/// Climbs from `start` to a maximum between the ends, by Newton's method inside a bracket. The
+/// steps suit the logarithm of a precision. The last call of `slope` is at the point that it
+/// returns, which is an end if the function still rises there. NaN if the slope is.
+double find_summit(const std::function<Slope(double)>& slope, double start,
+                   std::pair<double, double> ends, double tolerance, double longest_step = 4);
 
 }  // namespace expfam

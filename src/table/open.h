@@ -22,6 +22,8 @@ class Opener {
   [[nodiscard]] virtual Source decompress(Source source, const std::string& codec) const = 0;
   /// `format` is "parquet", "ipc-file" or "ipc-stream".
   [[nodiscard]] virtual ColumnStore open(const Bytes& bytes, const std::string& format) const = 0;
+  /// The bytes of a file, for columns of numbers.
+  [[nodiscard]] virtual std::string to_parquet(std::span<const Column> columns) const = 0;
 };
 
 /// The file's first bytes, not its name, tell its kind; so standard input may be of any kind too.

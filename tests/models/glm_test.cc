@@ -159,7 +159,8 @@ TEST(Pass, GivesSeveralPointsTheSumsThatEachHasAlone) {
   }
   rows->sum(all, sums);
   EXPECT_THAT(sums.score, Pointwise(testing::DoubleNear(1e-10), scores));
-  EXPECT_THAT(sums.deviances, Pointwise(testing::DoubleNear(1e-10), deviances));
+  for (std::size_t k = 0; k < deviances.size(); ++k)
+    EXPECT_NEAR(sums.points[k].deviance, deviances[k], 1e-10);
 }
 
 }  // namespace

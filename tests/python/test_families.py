@@ -355,7 +355,10 @@ def test_the_dispersion_is_the_best_of_several_maxima():
     assert ef.fit("y ~ 1", {"y": y}, "tweedie(power=1.05)").log_likelihood >= best
 
 
-def test_the_search_for_the_power_does_not_step_over_a_maximum():
+def test_a_power_is_refused_only_where_the_likelihood_rises_towards_1():
     data = {"y": [6.3, 11.2, 22.9, 21, 12, 20.6, 20.8, 14.1, 13.2, 12.4]}
-    held = ef.fit("y ~ 1", data, "tweedie(power=1.1)")
-    assert ef.fit("y ~ 1", data, "tweedie").log_likelihood >= held.log_likelihood
+    powers = (1.01, 1.03, 1.05, 1.1, 1.3, 1.9)
+    values = [ef.fit("y ~ 1", data, f"tweedie(power={p})").log_likelihood for p in powers]
+    assert values == sorted(values, reverse=True)
+    with pytest.raises(ef.NoAnswerError, match="too few to tell"):
+        ef.fit("y ~ 1", data, "tweedie")

@@ -87,12 +87,17 @@ def test_survey_from_arrays_and_from_a_file(layout, tmp_path):
     assert_allclose(at_zero.conf_high, np.exp(high), rtol=1e-5)
 
 
+@np.errstate(all="ignore")
 def least(objective, start, held=None, value=None):
     def inner(free):
         return objective(free if held is None else np.insert(free, held, value))
 
     start = start if held is None else np.delete(start, held)
-    return optimize.minimize(inner, start, method="BFGS", options={"gtol": 1e-6}).fun
+    # Firth's objective has several minima.
+    starts = [start * factor for factor in (1, 2, 4) if np.isfinite(inner(start * factor))]
+    return min(
+        optimize.minimize(inner, one, options={"gtol": 1e-6}).fun for one in starts or [start]
+    )
 
 
 def assert_ends(fit, objective, rise, start=None):

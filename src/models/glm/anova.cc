@@ -28,8 +28,8 @@ class Analyst {
         state_{.encoding = std::make_shared<Encoding>(frame_.encoding)},
         training_(frame_, regression_of(options), options, state_) {
     if (terms_.empty()) refuse("the formula has no term to test");
-    estimate(*training_.rows(frame_.design), training_.regression(), training_.response(), options,
-             state_);
+    estimate(*training_.rows(frame_.design, control_), training_.regression(), training_.response(),
+             options, state_);
     free_ = full_.n * double(training_.regression().predictors);
     fits_[Choice(terms_.size(), true)] = {full_.deviance, full_.df_residual};
   }
@@ -76,9 +76,9 @@ class Analyst {
     const DesignMatrix design = assemble(part, frame_.variables, frame_.design.rows);
     const auto name = [&](std::size_t j) { return column_names(part)[j]; };
     try {
-      const Maximum maximum =
-          supremum(*training_.rows(design), training_.regression().nested_in(shape_of(full_)),
-                   training_.response(), {.column_name = name}, control_);
+      const Maximum maximum = supremum(*training_.rows(design, control_),
+                                       training_.regression().nested_in(shape_of(full_)),
+                                       training_.response(), {.column_name = name}, control_);
       return fits_[choice] = {maximum.deviance, free_ - maximum.rank()};
     } catch (const NoAnswerError& error) {
       if (design.columns == 0) return {kNaN, free_};  // a linear predictor of 0 is not valid

@@ -87,10 +87,7 @@ void add_cautions(RowSource& rows, const Regression& regression, const ResponseS
          "hold those means fixed, so the tests and intervals are not reliable");
   }
   if (const ShapeFacts& facts = regression.shape_facts;
-      regression.estimates_shape() &&
-      maximum.shape >=
-          std::min(facts.search.upper * (std::isinf(facts.range.upper) ? kInfinity : 1 - 1e-9),
-                   facts.range.upper)) {
+      regression.estimates_shape() && maximum.shape == facts.range.upper) {
     warn("boundary",
          compose("the likelihood is highest at the end of the range of {}, where the family is {}",
                  facts.name, facts.limit));
@@ -103,7 +100,7 @@ void add_cautions(RowSource& rows, const Regression& regression, const ResponseS
                      : ""));
   }
   if (summary.penalised()) return;
-  if (regression.estimates_dispersion() && summary.df_residual <= 0) {
+  if (regression.estimates_dispersion() && std::isnan(summary.dispersion)) {
     warn("saturated",
          "there are as many coefficients as rows, so the dispersion and the standard errors are "
          "unknown");

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "models/glm/bayes/summary.h"
 #include "models/glm/model.h"
 
 namespace expfam {
@@ -130,6 +131,9 @@ Json describe(const Fit& fit, const TableOptions& options) {
   Json& table = result["coefficients"] = Json::array();
   for (const Coefficient& row : fit.coefficients(options.level))
     table.push_back(describe_row(row, options));
+  if (fit.posterior) describe_posterior(*fit.posterior, result);
+  if (fit.posterior && !fit.posterior->extra.empty() && options.exponentiate)
+    table.back().update({{"ratio", {}}, {"ratio_low", {}}, {"ratio_high", {}}});
   for (const std::string& sum : options.contrasts)
     result["contrasts"].push_back(describe_row(fit.contrast(sum, options.level), options));
   result["warnings"] = describe(fit.warnings);
@@ -176,6 +180,9 @@ FitSummary read_summary(const Json& fit) {
 std::vector<Column> describe(Prediction prediction, std::span<const std::string> classes) {
   std::vector<Column> columns;
   for (const auto& [name, list] : kPredictionLists) {
+    if ((prediction.*list).empty() &&
+        columns.size() >= kUsualLists * std::max<std::size_t>(classes.size(), 1))
+      break;
     const auto values = std::make_shared<const Vector>(std::move(prediction.*list));
     const std::size_t width = std::max<std::size_t>(classes.size(), 1);
     for (std::size_t k = 0; k < width; ++k) {

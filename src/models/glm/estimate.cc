@@ -11,6 +11,7 @@
 #include "models/glm/profile.h"
 #include "models/glm/sandwich.h"
 #include "models/glm/supremum.h"
+#include "models/glm/training.h"
 
 namespace expfam {
 namespace {
@@ -93,17 +94,11 @@ class Estimator {
     const double rank = !summary_.penalised() ? maximum_.rank()
                         : summary_.alpha == 1 ? intercepts + double(summary_.nonzero)
                                               : kNaN;
-    summary_.family = regression_.name;
-    summary_.link = regression_.link->facts().name;
-    summary_.n = response_.observations;
+    describe_model(regression_.with_shape(maximum_.shape), response_, rows_.shape().intercept,
+                   state_);
     summary_.iterations = maximum_.iterations;
     summary_.deviance = maximum_.deviance;
     summary_.df_residual = (summary_.n * predictors) - rank;
-    summary_.df_null = (summary_.n * predictors) - intercepts;
-    for (const auto& [name, member] : kShapes) {
-      if (name == regression_.shape_facts.name) summary_.*member = maximum_.shape;
-    }
-    state_.means = regression_.facts->means;
     if (regression_.estimates_dispersion()) {
       summary_.dispersion =
           summary_.df_residual > 0 ? maximum_.pearson / summary_.df_residual : kNaN;

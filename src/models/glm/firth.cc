@@ -38,6 +38,8 @@ class Penalised final : public Objective {
         value += std::log(partition.in_run(j) ? covariance.diagonal[j]
                                               : covariance.root[j][partition.other_of(j)]);
     }
+    if (!held_.empty())
+      add_scaled(-dot(held_, gradient.data()) / dot(held_, held_.data()), held_, gradient.data());
     return value;
   }
   bool factorise() override {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "design/frame.h"
 #include "models/glm/arrays.h"
+#include "models/glm/bayes/bayes.h"
 #include "models/glm/estimate.h"
 #include "models/glm/training.h"
 #include "table/column.h"
@@ -15,8 +16,13 @@ namespace {
 
 Fit fit_in_memory(const Frame& frame, const Training& training, const FitOptions& options,
                   Model::State state) {
-  Diagnostics diagnostics = estimate(*training.rows(frame.design), training.regression(),
-                                     training.response(), options, state);
+  Diagnostics diagnostics;
+  if (is_bayesian(options)) {
+    estimate_posterior(frame.design, training, options, state);
+  } else {
+    diagnostics = estimate(*training.rows(frame.design, options.control), training.regression(),
+                           training.response(), options, state);
+  }
   for (const auto& [name, member] : kDiagnosticLists) {
     const Vector kept = std::exchange(diagnostics.*member,
                                       Vector(options.diagnostics ? frame.rows.total() : 0, kNaN));

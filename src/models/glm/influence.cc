@@ -204,15 +204,8 @@ class Share {
   std::size_t exact_ = 0;
 };
 
-/// The weights must all have that sign.
-void add_outer_products(const Matrix& rows, const Vector& weights, double sign, Matrix& gram) {
-  Vector magnitudes(rows.stride());
-  PackedRows packed;
-  for (std::size_t first = 0; first < rows.rows(); first += kMostTileRows) {
-    packed.add_gram(
-        {std::min(kMostTileRows, rows.rows() - first), rows[first], rows.columns(), rows.stride()},
-        &weights[first], sign, {magnitudes.data()}, gram);
-  }
+DenseRows rows_of(const Matrix& matrix) {
+  return {matrix.rows(), matrix[0], matrix.columns(), matrix.stride()};
 }
 
 /// In a survey, a unit counts by how far it lies from the mean of its stratum.
@@ -224,10 +217,10 @@ void add_labels(const LabelSums& by_label, bool clustered, const Strata& strata,
     weights[label] = strata.factor(by_label.strata[label]);
     add_scaled(1, {by_label.scores[label], meat.columns()}, by_stratum[by_label.strata[label]]);
   }
-  if (clustered) add_outer_products(by_label.scores, weights, 1, meat);
+  if (clustered) add_outer_products(rows_of(by_label.scores), weights, meat);
   weights.clear();
   for (const double size : strata.sizes) weights.push_back(-1 / (size - 1));
-  add_outer_products(by_stratum, weights, -1, meat);
+  add_outer_products(rows_of(by_stratum), weights, meat);
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ struct Parts : Linked {
   TileArray variance;
 };
 
+/// With a `kNatural` link, the slope is the variance.
+template <Detail kDetail, bool kNatural>
 HWY_FLATTEN void combine(Parts& parts, const LikelihoodTile& tile, RowTotals& totals) {
   const double* response = tile.response;
   const double* weights = tile.weights;
@@ -43,23 +45,26 @@ HWY_FLATTEN void combine(Parts& parts, const LikelihoodTile& tile, RowTotals& to
     const Vec complement = at(parts.complement.data());
     const Vec slope = at(parts.slope.data());
     const Vec residual = select(y == 1.0, complement, y - mean);
-    const Vec precision = weight / at(parts.variance.data());
+    const Vec precision = weight / (kNatural ? slope : at(parts.variance.data()));
     const Vec pull = precision * residual;
-    const Vec curvature = only(counts, precision * slope * slope);
-    at.put(scores, only(counts, pull * slope));
-    at.put(curvatures, curvature);
-
-    Vec row_deviance = weight * at(parts.deviance.data());
-    if (const Vec shortfall = at(parts.shortfall.data()); HWY_UNLIKELY(any(shortfall > 0.0))) {
-      // So near an edge, the deviance is linear in the logarithm of the distance to it.
-      row_deviance += only(shortfall > 0.0, 2.0 * shortfall * abs(pull * min(mean, complement)));
+    at.put(scores, only(counts, kNatural ? weight * residual : pull * slope));
+    if constexpr (kDetail != Detail::kScores) {
+      Vec row_deviance = weight * at(parts.deviance.data());
+      if (const Vec shortfall = at(parts.shortfall.data()); HWY_UNLIKELY(any(shortfall > 0.0))) {
+        // So near an edge, the deviance is linear in the logarithm of the distance to it.
+        row_deviance += only(shortfall > 0.0, 2.0 * shortfall * abs(pull * min(mean, complement)));
+      }
+      row_deviance = only(counts, row_deviance);
+      at.put(parts.deviance.data(), row_deviance);
+      deviance += row_deviance;
     }
-    row_deviance = only(counts, row_deviance);
-    at.put(parts.deviance.data(), row_deviance);
-    deviance += row_deviance;
-    pearson += only(counts, pull * residual);
-    information += curvature;
-    squares = mul_add(curvature, square(at(eta)), squares);
+    if constexpr (kDetail == Detail::kAll) {
+      const Vec curvature = only(counts, precision * slope * slope);
+      at.put(curvatures, curvature);
+      pearson += only(counts, pull * residual);
+      information += curvature;
+      squares = mul_add(curvature, square(at(eta)), squares);
+    }
   });
   totals.add({lane_sum(deviance), lane_sum(pearson), 0, lane_sum(information), lane_sum(squares)});
 }
@@ -81,11 +86,12 @@ HWY_FLATTEN void observe(const Regression& regression, const Parts& parts,
   TileArray variance_slope;
   regression.link->bend(tile.predictors[0], parts.mean.data(), {bend.data(), tile.count});
   regression.form->variance_slope(parts.means(tile), {variance_slope.data(), tile.count});
+  const double least = tile.information == Information::kObserved ? 0 : -kInfinity;
   fill({tile.curvatures[0], tile.count}, [&](Lanes at) HWY_ATTR {
     const Vec change = at(bend.data()) - (at(parts.slope.data()) * at(variance_slope.data()) /
                                           at(parts.variance.data()));
     return only(at(tile.weights) > 0.0,
-                max(at(tile.curvatures[0]) - (at(tile.scores[0]) * change), 0.0));
+                max(at(tile.curvatures[0]) - (at(tile.scores[0]) * change), least));
   });
 }
 
@@ -124,15 +130,25 @@ void list_residuals(const DevianceForm& form, const Parts& parts, const Likeliho
 
 void evaluate_glm(const Regression& regression, const LikelihoodTile& tile, RowTotals& totals) {
   Parts parts(*regression.link, tile.predictors[0], tile.count);
+  const bool natural = tile.detail != Detail::kAll && regression.canonical() &&
+                       (!regression.link->facts().has_units || regression.quadratic());
+  if (!natural) regression.form->variance(parts.means(tile), {parts.variance.data(), tile.count});
+  if (tile.detail == Detail::kScores) {
+    (natural ? combine<Detail::kScores, true> : combine<Detail::kScores, false>)(parts, tile,
+                                                                                 totals);
+    return;
+  }
   regression.form->unit_deviance(tile.response, parts.means(tile),
                                  {parts.deviance.data(), tile.count});
-  regression.form->variance(parts.means(tile), {parts.variance.data(), tile.count});
-  combine(parts, tile, totals);
+  (natural ? combine<Detail::kDeviance, true> : combine<Detail::kAll, false>)(parts, tile, totals);
+  if (tile.deviances != nullptr) std::copy_n(parts.deviance.begin(), tile.count, tile.deviances);
   if (tile.residuals != nullptr) list_residuals(*regression.form, parts, tile, totals);
   if (regression.bounded()) {
     measure_clearance(regression.etas, tile, totals);
   }
-  if (tile.information == Information::kObserved) observe(regression, parts, tile);
+  if (tile.information == Information::kObserved || tile.information == Information::kHessian) {
+    observe(regression, parts, tile);
+  }
   for (const double edge : {regression.etas.lower, regression.etas.upper}) {
     if (tile.barrier && std::isfinite(edge)) add_barrier(regression, edge, tile, totals);
   }

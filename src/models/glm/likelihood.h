@@ -21,8 +21,17 @@ enum class Information : std::uint8_t {
   kExpected,
   /// Minus the second derivative, or 0 for a row where that is negative.
   kObserved,
+  /// Minus the second derivative.
+  kHessian,
   /// The same for every row that counts, which gives the design's own Gram matrix.
   kUnit,
+};
+
+/// How much is needed of the rows. All that is not may be left unset.
+enum class Detail : std::uint8_t {
+  kAll,
+  kDeviance,  ///< that, and the scores
+  kScores,
 };
 
 /// A wall against invalid means: for each row, its weight times strength * (reach / gap)^3.
@@ -81,6 +90,7 @@ struct LikelihoodTile {
   std::span<const double* const> predictors;
   double shape = 0;
   Information information = Information::kNone;
+  Detail detail = Detail::kAll;
   Barrier barrier;
   /// Asks for the deviance's quadratic approximation about means equal to the responses.
   bool about_response = false;
@@ -95,6 +105,8 @@ struct LikelihoodTile {
   /// Out, if not null.
   ByShape* by_shape = nullptr;
   Residuals* residuals = nullptr;
+  /// What each row adds to the deviance.
+  double* deviances = nullptr;
 };
 
 constexpr std::size_t pairs_of(std::size_t count) { return count * (count + 1) / 2; }

@@ -17,9 +17,9 @@ constexpr std::size_t kMostLevels = 1000;
 
 /// How the model's terms use an input.
 struct Use {
-  /// Inside a function that jumps, or one that is not defined below 0.
+  /// Inside a function that jumps, or one that bends ever more sharply towards 0.
   bool jumps = false;
-  bool needs_sign = false;
+  bool bends = false;
   /// Those of a factor that is no more than the input.
   const std::vector<std::string>* levels = nullptr;
 };
@@ -30,7 +30,7 @@ bool is_among(const Node& call, std::initializer_list<std::string_view> names) {
 
 void note_use(const Node& node, const std::string& input, Use inherited, Use& use) {
   if (node.kind == Node::Kind::kName && node.text == input) {
-    use = {use.jumps || inherited.jumps, use.needs_sign || inherited.needs_sign,
+    use = {use.jumps || inherited.jumps, use.bends || inherited.bends,
            use.levels != nullptr ? use.levels : inherited.levels};
   }
   if (node.kind != Node::Kind::kCall) return;
@@ -38,7 +38,7 @@ void note_use(const Node& node, const std::string& input, Use inherited, Use& us
     inherited.levels = nullptr;
   inherited.jumps |= is_among(node, {"floor", "ceiling", "round", "%%", "%/%", "ifelse", "is.na",
                                      "==", "!=", "<", ">", "<=", ">=", "%in%"});
-  inherited.needs_sign |= is_among(node, {"log", "log2", "log10", "sqrt", "/", "^"});
+  inherited.bends |= is_among(node, {"log", "log1p", "log2", "log10", "sqrt", "/", "^"});
   for (const Node& argument : node.arguments) note_use(argument, input, inherited, use);
 }
 
@@ -50,6 +50,11 @@ Use use_of(const Encoding& encoding, const std::string& input) {
              {.jumps = !levels.empty(), .levels = levels.empty() ? nullptr : &levels}, use);
   }
   return use;
+}
+
+Matrix difference(Matrix a, const Matrix& b) {
+  add_scaled(-1, b.flat(), a.flat().data());
+  return a;
 }
 
 class Averager {
@@ -116,15 +121,26 @@ class Averager {
     double spread = 0;
     for (const double value : x) spread += std::abs(value - mean) / double(x.size());
     if (!(spread > 1e-9 * std::abs(mean))) spread = std::max(std::abs(mean), 1.0);
-    const bool relative = use.needs_sign && std::ranges::min(x) > 0;
-    Vector above = x;
-    Vector weights = shares_;
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      const double step = kStep * (relative ? std::min(spread, x[i]) : spread);
-      weights[i] /= (above[i] += step) - (x[i] -= step);
+    const double least = std::ranges::min(x) > 0 ? 0 : std::min(spread, 1.0) / 10;
+    const auto slope_over = [&](double share) {
+      Vector above = x;
+      Vector below = x;
+      Vector weights = shares_;
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const double step =
+            share * (use.bends ? std::clamp(std::abs(x[i]), least, spread) : spread);
+        weights[i] /= (above[i] += step) - (below[i] -= step);
+      }
+      return difference(average(input, std::move(above), weights),
+                        average(input, std::move(below), weights));
+    };
+    const Matrix slope = slope_over(kStep);
+    const std::size_t size = model_.coefficients.size();
+    if (use.bends && std::abs(slope_over(4 * kStep)[0][size] - slope[0][size]) >
+                         1e-3 * std::abs(slope[0][size])) {
+      return skip(input, "a term bends too sharply at some of its values");
     }
-    add_effect(formula_name(input.name), average(input, std::move(above), weights),
-               average(input, std::move(x), weights));
+    add_effect(formula_name(input.name), slope);
   }
 
   void add_levels(const Column& input, const Use& use) {
@@ -146,14 +162,13 @@ class Averager {
       Matrix now =
           average(input, input.values.take(std::vector(shares_.size(), example[code])), shares_);
       if (reference)
-        add_effect(compose("{}[{}]", formula_name(input.name), labels.levels[code]), now,
-                   *reference);
+        add_effect(compose("{}[{}]", formula_name(input.name), labels.levels[code]),
+                   difference(now, *reference));
       if (!reference) reference = std::move(now);
     }
   }
 
-  void add_effect(const std::string& term, Matrix with, const Matrix& without) {
-    add_scaled(-1, without.flat(), with.flat().data());
+  void add_effect(const std::string& term, const Matrix& with) {
     const std::size_t size = model_.coefficients.size();
     Vector scratch;
     for (std::size_t k = 0; k < width_; ++k) {

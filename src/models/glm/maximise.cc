@@ -69,6 +69,9 @@ class Maximiser {
       if (options_.held[j] != 0) point_[j] = options_.start[j];
     }
     if (!options_.held.empty()) find_aliasing();
+    if (!shape_.intercept)
+      start_level(rows_, objective_.request, objective_.omitted, regression_, response_, point_,
+                  control_);
   }
 
   void start() {
@@ -154,6 +157,9 @@ class Maximiser {
       borrowed_ = false;
       if (last_.stop == Stop::kSingular) {
         cure_singularity();
+      } else if (last_.stop == Stop::kIterationLimit && !objective_.rough && !warm_) {
+        // A zero's deviance may fade too slowly to be suspect, as with a power near 2.
+        if (!set_aside({to_design(objective_.request.basis, last_.step), kStillMoving})) break;
       } else if (last_.stop != Stop::kDrifting) {
         return last_.stop;
       } else if (!set_aside({to_design(objective_.request.basis, last_.step), kStillMoving})) {

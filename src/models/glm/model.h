@@ -21,6 +21,16 @@ struct ArrayShape {
   bool has_offset = false;
 };
 
+/// What tells one fit's rows from another's.
+struct RowMark {
+  /// The data's rows, and a hash of those used.
+  std::size_t total = 0;
+  std::uint32_t kept = 0;
+  /// See `ResponseSums::checksum`; and the size of its terms.
+  double responses = kNaN;
+  double size = 0;
+};
+
 struct Model::State {
   FitSummary summary;
   /// For a model of arrays, it is made only when it is needed: see `encoding_of`.
@@ -33,6 +43,8 @@ struct Model::State {
   /// The columns that the fit took these from.
   std::string weights;
   std::string frequency;
+  RowMark rows;
+  bool estimated_shape = false;
   /// The family's valid means.
   Interval means;
   /// Those of Student's t for tests and intervals; infinite if the dispersion is known.
@@ -85,13 +97,17 @@ Json describe(const Coefficient& row);
 /// The result of `expfam fit --json`.
 Json describe(const Fit& fit, const TableOptions& options = {});
 
+/// The first `kUsualLists` are always given; the others only where they are not empty.
+inline constexpr std::size_t kUsualLists = 5;
 inline constexpr auto kPredictionLists =
     std::to_array<std::pair<const char*, std::vector<double> Prediction::*>>(
         {{"prediction", &Prediction::prediction},
          {"link", &Prediction::link},
          {"link_std_error", &Prediction::link_std_error},
          {"conf_low", &Prediction::conf_low},
-         {"conf_high", &Prediction::conf_high}});
+         {"conf_high", &Prediction::conf_high},
+         {"predictive_low", &Prediction::predictive_low},
+         {"predictive_high", &Prediction::predictive_high}});
 
 inline constexpr auto kDiagnosticLists =
     std::to_array<std::pair<const char*, std::vector<double> Diagnostics::*>>(

@@ -164,7 +164,8 @@ double GlmObjective::dispersion() const {
 
 Verdict GlmObjective::judge(std::span<const double> step, double decrement) {
   const RowTotals& totals = sums_.totals;
-  if (totals.information == 0 || decrement == 0) return {0};
+  if (!std::isfinite(dot(step, sums_.score.data()))) return {kInfinity};
+  if (totals.information == 0) return {0};
   const bool has_units = regression_.link->facts().has_units;
 
   cautious_ = cautious_ && decrement > kRowsThatHide * row_deviance_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <numeric>
 #include <vector>
 
 #include "base/buffer.h"
@@ -67,10 +68,16 @@ HWY_FLATTEN void add_response(const Observations& rows, const DevianceFacts& fac
   const double* frequency = product_of({&rows.frequency}, first, count, scratch[1]);
   const double* offset = product_of({&rows.offset}, first, count, scratch[2]);
   const bool proportions = facts.support == DevianceFacts::Support::kProportions;
-  std::array totals = zeros<7>();
+  std::array totals = zeros<8>();
   Vec lowest = sums.range.lower;
   Vec highest = sums.range.upper;
   Vec fractions = 0.0;
+  constexpr double kGolden = 0.6180339887498949;
+  static constexpr auto kSteps = [] {
+    std::array<double, kLanes> steps{};
+    std::iota(steps.begin(), steps.end(), 0);
+    return steps;
+  }();
   for_lanes(count, [&](Lanes at) HWY_ATTR {
     const Vec y = at(response);
     const Vec precision = at(split.precision);
@@ -83,6 +90,9 @@ HWY_FLATTEN void add_response(const Observations& rows, const DevianceFacts& fac
     totals[4] += weight * abs(y);
     totals[5] += weight * at(offset);
     totals[6] += weight * square(y);
+    const Vec turns =
+        kGolden * (Lanes{0, kLanes}(kSteps.data()) + double((first + at.index) % 8192));
+    totals[7] += weight * (y + kGolden) * (1.0 + turns - floor(turns));
     lowest = min(lowest, select(counts, y, kInfinity));
     highest = max(highest, select(counts, y, -kInfinity));
     // The tolerances are R's: the wider allows for a proportion printed with a few digits.
@@ -101,10 +111,27 @@ HWY_FLATTEN void add_response(const Observations& rows, const DevianceFacts& fac
   sums.weighted_offset += rows.offset.empty() ? 0 : lane_sum(totals[5]);
   sums.range = {lane_min(lowest), lane_max(highest)};
   sums.weighted_square += lane_sum(totals[6]);
+  sums.checksum += lane_sum(totals[7]);
   sums.fractional |=
       (proportions || facts.support == DevianceFacts::Support::kCounts) && lane_sum(fractions) > 0;
   for (std::size_t i = 0; i < count && !sums.classes.empty(); ++i)
     sums.classes[std::size_t(response[i])] += split.multiplicity[i];
+}
+
+void saturate_rows(const Observations& rows, const DevianceForm& family, double precision,
+                   std::size_t first, std::span<double> out) {
+  std::array<RowBlock, 2> split_scratch;
+  RowBlock scratch;
+  RowBlock precisions;
+  const Split split = split_weights(rows, family.facts(), first, out.size(), split_scratch);
+  fill({precisions.data(), out.size()},
+       [&](Lanes at) HWY_ATTR { return at(split.precision) * precision; });
+  family.saturated_log_density(rows.response.view(first, out.size(), scratch.data()),
+                               precisions.data(), out);
+  fill(out, [&](Lanes at) HWY_ATTR {
+    return only(at(split.precision) * at(split.multiplicity) > 0.0,
+                at(split.multiplicity) * at(out.data()));
+  });
 }
 
 HWY_FLATTEN void add_density(const Observations& rows, const DevianceForm& family,
@@ -118,9 +145,7 @@ HWY_FLATTEN void add_density(const Observations& rows, const DevianceForm& famil
   RowBlock deviance;
   const Split split = split_weights(rows, family.facts(), first, count, split_scratch);
   const double* response = rows.response.view(first, count, scratch.data());
-  fill({input.data(), count},
-       [&](Lanes at) HWY_ATTR { return at(split.precision) * request.precision; });
-  family.saturated_log_density(response, input.data(), {saturated.data(), count});
+  saturate_rows(rows, family, request.precision, first, {saturated.data(), count});
   std::fill_n(input.begin(), count, request.common_mean);
   std::fill_n(complement.begin(), count, 1 - request.common_mean);
   family.unit_deviance(response, {input.data(), complement.data(), request.shape},
@@ -130,7 +155,7 @@ HWY_FLATTEN void add_density(const Observations& rows, const DevianceForm& famil
   std::array totals = zeros<2>();
   for_lanes(count, [&](Lanes at) HWY_ATTR {
     const Vec weight = at(split.precision) * at(split.multiplicity);
-    totals[0] += only(weight > 0.0, at(split.multiplicity) * at(saturated.data()));
+    totals[0] += at(saturated.data());
     totals[1] += only(weight > 0.0, weight * at(deviance.data()));
   });
   sums.saturated += lane_sum(totals[0]);
@@ -147,6 +172,7 @@ namespace expfam {
 HWY_EXPORT(weights_of);
 HWY_EXPORT(add_response);
 HWY_EXPORT(add_density);
+HWY_EXPORT(saturate_rows);
 
 const double* total_weights(const Observations& rows, std::size_t first, std::size_t count,
                             RowBlock& scratch) {
@@ -173,9 +199,15 @@ ResponseSums sum_response(const Observations& rows, const Regression& regression
                   std::max(sums.range.upper, chunk.range.upper)};
     sums.fractional |= chunk.fractional;
     sums.weighted_square += chunk.weighted_square;
+    sums.checksum += chunk.checksum;
     add_scaled(1, chunk.classes, sums.classes.data());
   }
   return sums;
+}
+
+void saturate(const Observations& rows, const DevianceForm& family, double precision,
+              std::size_t first, std::span<double> out) {
+  HWY_DYNAMIC_DISPATCH(saturate_rows)(rows, family, precision, first, out);
 }
 
 DensitySums sum_density(const Observations& rows, const DevianceForm& family,

@@ -33,6 +33,10 @@ const double* total_weights(const Observations& rows, std::size_t first, std::si
 ResponseSums sum_response(const Observations& rows, const Regression& regression,
                           const Control& control);
 
+/// What each of at most a block of rows adds to `DensitySums::saturated`.
+void saturate(const Observations& rows, const DevianceForm& family, double precision,
+              std::size_t first, std::span<double> out);
+
 DensitySums sum_density(const Observations& rows, const DevianceForm& family,
                         const DensityRequest& request, const Control& control);
 

@@ -87,8 +87,7 @@ void SlotSums::add(const SlotSums& other) {
 void SlotSums::gather(const Layout& layout, const PassPlan& plan, PassSums& sums) const {
   const std::size_t columns = layout.design().columns;
   sums.totals = totals_[0];
-  sums.deviances.clear();
-  for (const RowTotals& totals : totals_) sums.deviances.push_back(totals.deviance);
+  sums.points = totals_;
   sums.score.assign(scores_.size() * columns, 0.0);
   for (std::size_t k = 0; k < scores_.size(); ++k) {
     layout.gather(scores_[k], std::span(sums.score).subspan(k * columns));
@@ -188,15 +187,18 @@ void PassWorker::predict(const PassPlan& plan) {
   blended_.add_to(plan.blends, view_.count, predictors_);
 }
 
-const LikelihoodTile& PassWorker::evaluate(const PassPlan& plan, RowTotals* totals) {
+const LikelihoodTile& PassWorker::evaluate(const PassPlan& plan, RowTotals* totals,
+                                           double* deviances) {
   predict(plan);
-  view_.shape = plan.request.shape;
+  view_.detail = plan.request.detail;
+  view_.deviances = deviances;
   view_.information = plan.request.information;
   view_.barrier = plan.request.barrier;
   view_.about_response = plan.request.about_response;
   for (std::size_t point = 0; point < plan.points(); ++point) {
     view_.predictors = {&predictors_[point * plan.predictors], plan.predictors};
     view_.scores = {&scores_[point * plan.predictors], plan.predictors};
+    view_.shape = plan.request.shapes.empty() ? plan.request.shape : plan.request.shapes[point];
     if (plan.request.aim) {
       measure_miss(*plan.request.aim, view_, totals[point]);
     } else {
@@ -230,7 +232,7 @@ void PassWorker::add_tile(const PassPlan& plan, SlotSums& sums) {
     evaluate(plan, sums.totals_.data());
     if (plan.request.with_score) tile_.add_transposed_products(scores_.data(), sums.scores_);
   }
-  if (view_.by_shape != nullptr)
+  if (view_.by_shape != nullptr && view_.detail == Detail::kAll)
     tile_.add_transposed_product(view_.by_shape->cross.data(), sums.shape_cross_);
   for (std::size_t k = 0; k < curvatures_.size() && sums.curved_; ++k)
     tile_.add_gram(curvatures_[k], sums.grams_[k]);

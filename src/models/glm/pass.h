@@ -58,7 +58,8 @@ class PassWorker {
   void load(const PassPlan& plan, std::size_t first, std::size_t count);
   /// Gives the loaded rows their scores and curvatures. `totals` has one for each point, and the
   /// result is the last point's.
-  const LikelihoodTile& evaluate(const PassPlan& plan, RowTotals* totals);
+  const LikelihoodTile& evaluate(const PassPlan& plan, RowTotals* totals,
+                                 double* deviances = nullptr);
   /// Adds the loaded tile to `sums`.
   void add_tile(const PassPlan& plan, SlotSums& sums);
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "design/tile.h"
 #include "models/glm/arrays.h"
+#include "models/glm/bayes/summary.h"
 #include "models/glm/likelihood.h"
 
 namespace expfam {
@@ -52,6 +53,7 @@ class Predictor {
             classes_ > 0 ? predict_classes(work, first, count) : predict_means(work, first, count);
           }
         });
+    if (model_.summary.posterior) average_over_draws(model_, frame_, options_, result_);
     warn();
     return std::move(result_);
   }
@@ -111,13 +113,13 @@ class Predictor {
       const std::span chances = std::span(result_.prediction).subspan(place, classes_);
       for (std::size_t k = 0; k < classes_; ++k) chances[k] = link[k] = eta[k][i];
       if (!model_.separation.directions.empty()) take_limits(work, link, chances);
+      if (options_.intervals) add_class_intervals(work, place);
       double top = -kInfinity;
       double total = 0;
       for (const double value : chances) top = std::max(top, value);
       for (double& value : chances)
         total += value = value == -kInfinity ? 0 : std::exp(value - top);
       for (double& value : chances) value = value == 0 ? 0 : value / total;
-      if (options_.intervals) add_class_intervals(work, place);
     }
   }
 
@@ -151,8 +153,9 @@ class Predictor {
     counted(outcome);
   }
 
+  /// While the row's predictions are still log-odds.
   void add_class_intervals(Work& work, std::size_t place) {
-    const double* chances = &result_.prediction[place];
+    const double* log_odds = &result_.prediction[place];
     work.spreads.resize(classes_ + 1);
     for (std::size_t k = 1; k < classes_; ++k) {
       set_difference(work, k, 0);
@@ -163,15 +166,18 @@ class Predictor {
     Vector& own = work.spreads[classes_];
     work.spreads[0].assign(work.spreads[1].size(), 0.0);
     for (std::size_t k = 0; k < classes_; ++k) {
-      double rest = 0;
-      for (std::size_t l = 0; l < classes_; ++l) rest += l == k ? 0 : chances[l];
-      if (!(chances[k] > 0 && rest > 0)) continue;
+      double top = -kInfinity;
+      for (std::size_t l = 0; l < classes_; ++l) top = l == k ? top : std::max(top, log_odds[l]);
+      double total = 0;
+      for (std::size_t l = 0; l < classes_; ++l) total += l == k ? 0 : std::exp(log_odds[l] - top);
+      const double rest = top + std::log(total);
+      if (!std::isfinite(log_odds[k] - rest)) continue;
       own = work.spreads[k];
       for (std::size_t l = 1; l < classes_; ++l)
-        add_scaled(l == k ? 0 : -chances[l] / rest, work.spreads[l], own.data());
-      const double factor = std::exp(reach_ * std::sqrt(dot(own, own.data())));
-      result_.conf_low[place + k] = chances[k] / (chances[k] + (rest * factor));
-      result_.conf_high[place + k] = chances[k] / (chances[k] + (rest / factor));
+        add_scaled(l == k ? 0 : -std::exp(log_odds[l] - rest), work.spreads[l], own.data());
+      const double reach = reach_ * std::sqrt(dot(own, own.data()));
+      result_.conf_low[place + k] = 1 / (1 + std::exp(rest - log_odds[k] + reach));
+      result_.conf_high[place + k] = 1 / (1 + std::exp(rest - log_odds[k] - reach));
     }
   }
 

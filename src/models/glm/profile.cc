@@ -108,6 +108,7 @@ class Profiler {
         return std::isfinite(outside_root) || regression_.bounded() ? inside : kNaN;
       const bool between = (next - inside) * (outside - next) > 0;
       if (std::isinf(outside)) {
+        if (count > 1 && std::abs(root - last_root) < 1e-7 * reach_) break;  // it has levelled off
         next = value + (step * (between ? std::min((next - value) / step, 4.0) : 4));
       } else if (!between || count % 6 == 5) {
         next = std::midpoint(inside, outside);

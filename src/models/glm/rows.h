@@ -42,6 +42,8 @@ struct PassRequest {
   /// Those of the basis. In a pass without a basis or information, there may be several points.
   std::vector<double> parameters;
   double shape = 0;
+  /// If not empty, one for each point instead.
+  std::vector<double> shapes;
   /// If given, the deviance is the sum of squares by which the first linear predictor misses it.
   std::optional<Interval> aim;
   /// See `LikelihoodTile`.
@@ -51,6 +53,7 @@ struct PassRequest {
   bool single_precision = false;
   Barrier barrier;
   SetAside set_aside;
+  Detail detail = Detail::kAll;
   bool with_score = true;
   /// See `ByShape` and `Residuals`.
   bool by_shape = false;
@@ -62,7 +65,7 @@ struct PassSums {
   /// For the first point.
   RowTotals totals;
   /// For each point.
-  std::vector<double> deviances;
+  std::vector<RowTotals> points;
   /// In the order of the parameters.
   std::vector<double> score;
   /// X'WX.
@@ -98,6 +101,8 @@ struct ResponseSums {
   /// Whether a count, or a number of successes or trials, is not whole.
   bool fractional = false;
   double weighted_square = 0;
+  /// With a factor for each row's place, so that other rows give another sum.
+  double checksum = 0;
   /// The weight of each class, if the response has classes.
   std::vector<double> classes = {};
 };

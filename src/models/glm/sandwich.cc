@@ -13,27 +13,6 @@ namespace {
 
 constexpr std::size_t kFewClusters = 20;
 
-/// L with L L' = the semidefinite matrix whose lower triangle is given: Cholesky's method, pivoted.
-Matrix semidefinite_root(const Matrix& lower) {
-  const std::size_t size = lower.rows();
-  Matrix root(size, size);
-  Vector left(size, 1);  // the share of each diagonal entry that is not yet explained
-  for (std::size_t j = 0; j < size; ++j) left[j] = lower[j][j] > 0 ? 1 : 0;
-  for (std::size_t k = 0; k < size; ++k) {
-    const std::size_t pivot = std::ranges::max_element(left) - left.begin();
-    if (!(left[pivot] > 1e-13)) break;
-    const double length = root[pivot][k] =
-        std::sqrt(std::exchange(left[pivot], 0) * lower[pivot][pivot]);
-    for (std::size_t j = 0; j < size; ++j) {
-      if (!(left[j] > 0)) continue;
-      root[j][k] =
-          (lower[std::max(j, pivot)][std::min(j, pivot)] - dot({root[j], k}, root[pivot])) / length;
-      left[j] -= root[j][k] * root[j][k] / lower[j][j];
-    }
-  }
-  return root;
-}
-
 }  // namespace
 
 std::string choose_vcov(const FitOptions& options, bool clustered, bool sampled) {
@@ -109,6 +88,7 @@ RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary) 
     summary.df_residual =
         (clusters > 0 ? clusters : summary.n) - double(summary.n_strata) + 1 - maximum.rank();
     if (summary.df_residual <= 0) {
+      summary.df_residual = 0;
       summary.warnings.push_back({"saturated",
                                   "the survey has too few clusters for so many coefficients, so "
                                   "there are no tests or intervals"});

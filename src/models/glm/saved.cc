@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "design/limits.h"
+#include "models/glm/bayes/summary.h"
 #include "models/glm/model.h"
 #include "models/glm/regression.h"
 
@@ -71,6 +72,16 @@ RootForm load_covariance(const Json& saved, std::size_t size) {
 
 Model::State load_state(const Json& saved) {
   Model::State state{read_summary(saved.at("fit"))};
+  if (saved.contains("posterior")) {
+    const Posterior& posterior = *(state.summary.posterior = std::make_shared<const Posterior>(
+                                       load_posterior(saved.at("fit"), saved.at("posterior"))));
+    state.summary.estimate.resize(posterior.mean.size() - (posterior.extra.empty() ? 0 : 1));
+    state.summary.std_error.resize(state.summary.estimate.size());
+  }
+  if (const Json rows = saved.value("rows", Json()); !rows.is_null())
+    state.rows = {rows.at("total"), rows.at("kept"), read_number(rows.at("responses")),
+                  rows.at("size")};
+  state.estimated_shape = saved.value("estimated_shape", false);
   if (saved.at("from_arrays").get<bool>()) {
     const Json& arrays = saved.at("design");
     state.arrays = {arrays.at("width"), arrays.at("intercept"), arrays.at("has_offset")};
@@ -131,6 +142,12 @@ std::string Model::to_bytes() const {
     saved["design"] = save_encoding(*state.encoding);
   }
   saved["response_levels"] = state.levels;
+  saved["rows"] = {{"total", state.rows.total},
+                   {"kept", state.rows.kept},
+                   {"responses", describe(state.rows.responses)},
+                   {"size", state.rows.size}};
+  saved["estimated_shape"] = state.estimated_shape;
+  if (state.summary.posterior) saved["posterior"] = save_posterior(*state.summary.posterior);
   saved["weights"] = state.weights;
   saved["frequency"] = state.frequency;
   saved["mean_range"] = describe(std::array{state.means.lower, state.means.upper});

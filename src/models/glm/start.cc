@@ -91,6 +91,18 @@ double curvature_cost(const SourceShape& shape) {
   return shape.information_cost > kNegligible ? shape.information_cost / shape.gradient_cost : 1;
 }
 
+void start_level(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
+                 const Regression& regression, const ResponseSums& response, Vector& point,
+                 const Control& control) {
+  constexpr double kFar = 3;
+  if (regression.link->facts().name != "log" || regression.bounded() || point.empty()) return;
+  const double centre = central_predictor(regression, response);
+  if (std::abs(centre - (response.weighted_offset / response.weight)) < kFar) return;
+  Miss miss(rows, request, omitted, control);
+  miss.request.aim = {centre, centre};
+  minimise(miss, point, {.max_iterations = 1});
+}
+
 void start_at_response(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
                        std::vector<double>& point, const Control& control) {
   Miss miss(rows, request, omitted, control);

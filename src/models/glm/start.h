@@ -15,6 +15,12 @@ double central_predictor(const Regression& regression, const ResponseSums& respo
 std::vector<double> flat_start(const SourceShape& shape, const Regression& regression,
                                const ResponseSums& response);
 
+/// Without an intercept, and where 0 is far from the mean response, brings the linear predictors as
+/// near to that as least squares can.
+void start_level(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
+                 const Regression& regression, const ResponseSums& response,
+                 std::vector<double>& point, const Control& control);
+
 /// The time of a pass with the information, over that of one without.
 double curvature_cost(const SourceShape& shape);
 

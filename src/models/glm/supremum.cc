@@ -34,7 +34,7 @@ class ShapeSearch {
     const double high =
         place_of(facts_.search.upper *
                  (regression_.has_support(Support::kCounts) ? std::max(mean, 1.0) : 1));
-    const double place = climb(low, high);
+    const double place = climb(place_of(options_.shape.value_or(facts_.start)), low, high);
     if (std::isnan(place))
       throw NoAnswerError(compose("the search for {} failed: the likelihood overflows at {:.3g}",
                                   facts_.name, best_.shape));
@@ -45,9 +45,9 @@ class ShapeSearch {
     }
     if (place == high && facts_.limit.empty()) {
       throw NoAnswerError(
-          compose("there is no maximum: the model fits every row all but exactly, so the {} grows "
-                  "without bound",
-                  facts_.name));
+          compose("there is no estimate: the {} grows beyond {}, as it does where the model fits "
+                  "every row exactly",
+                  facts_.name, facts_.search.upper));
     }
     // Where the shape is poorly determined, its limit may be a second and higher maximum.
     constexpr double kSharp = 400;
@@ -60,6 +60,11 @@ class ShapeSearch {
       if (place == high ||
           log_likelihood(limit.shape, limit.deviance) > log_likelihood(best_.shape, best_.deviance))
         return limit;
+    }
+    if (place == high) {
+      throw NoAnswerError(
+          "there is no estimate of power: the likelihood rises towards 2, where the zeros among "
+          "the responses are impossible; give the power");
     }
     return finish(place);
   }
@@ -75,11 +80,11 @@ class ShapeSearch {
     return facts_.range.lower + (1 / (std::exp(-place) + (1 / width())));
   }
 
-  double climb(double low, double high) {
-    const double tolerance = is_tweedie(regression_) ? 1e-5 : 1e-7;
-    const double start = place_of(options_.shape.value_or(facts_.start));
+  double climb(double start, double low, double high) {
+    const bool power = is_tweedie(regression_);
     return find_summit([this](double place) { return slope_at(place); },
-                       std::clamp(start, low, high), low, high, tolerance);
+                       std::clamp(start, low, high), {low, high}, power ? 1e-5 : 1e-7,
+                       power ? 0.6 : 4);
   }
 
   [[nodiscard]] double log_likelihood(double shape, double deviance) const {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "design/limits.h"
+#include "models/glm/bayes/bayes.h"
 #include "models/glm/memory_rows.h"
 #include "models/glm/net/net.h"
 #include "models/glm/response.h"
@@ -45,7 +46,8 @@ void check_width(const DesignMatrix& design, const Regression& regression) {
 }  // namespace
 
 Regression regression_of(const FitOptions& options, bool clustered, bool sampled) {
-  check_choice("method", options.method, {"mle", "firth"});
+  check_choice("method", options.method,
+               {"mle", "firth", "map", "laplace", "vi", "ep", "nuts", "bayes"});
   check_choice("kind of interval", options.intervals, {"wald", "profile"});
   check_level(options.level);
   if (options.control.threads < 0) refuse("the number of threads cannot be negative");
@@ -56,6 +58,15 @@ Regression regression_of(const FitOptions& options, bool clustered, bool sampled
     refuse("sampling weights take no other weights or frequencies");
 
   const bool penalised = is_penalised(options);
+  if (is_bayesian(options) && (clustered || sampled || !options.vcov.empty() ||
+                               options.intervals != "wald" || options.diagnostics)) {
+    refuse(
+        "a posterior takes no robust errors, clusters, sampling weights, profile or diagnostics");
+  }
+  if (penalised && (clustered || options.folds != FitOptions().folds) &&
+      !is_cross_validated(options)) {
+    refuse("with a penalty, clusters and folds are only for cross-validation");
+  }
   const std::string vcov = choose_vcov(options, clustered, sampled);
   Regression regression = choose_regression(options.family, options.own_family, options.link);
   if (options.method == "firth" && !regression.takes_firth()) {
@@ -77,6 +88,19 @@ Regression regression_of(const FitOptions& options, bool clustered, bool sampled
     refuse("{} is not defined for the {} family; use hc0 or hc1", vcov, regression.name);
   }
   return regression;
+}
+
+void describe_model(const Regression& regression, const ResponseSums& response, bool intercept,
+                    Model::State& state) {
+  FitSummary& summary = state.summary;
+  summary.family = regression.name;
+  summary.link = regression.link->facts().name;
+  summary.n = response.observations;
+  summary.df_null = (summary.n - (intercept ? 1 : 0)) * double(regression.predictors);
+  for (const auto& [name, member] : kShapes) {
+    if (name == regression.shape_facts.name) summary.*member = regression.shape;
+  }
+  state.means = regression.facts->means;
 }
 
 FrameOptions frame_options(const FitOptions& options) {
@@ -102,9 +126,7 @@ Training::Training(const TrainingFrame& frame, Regression regression, const FitO
 Training::Training(const Frame& frame, const Value& response, std::string_view label,
                    Observations observations, const Column& clusters, Regression regression,
                    const FitOptions& options, Model::State& state)
-    : control_(options.control),
-      regression_(std::move(regression)),
-      observations_(std::move(observations)) {
+    : regression_(std::move(regression)), observations_(std::move(observations)) {
   FitSummary& summary = state.summary;
   Outcomes outcomes =
       code_response({response, label, frame.rows}, regression_, options.event, observations_);
@@ -122,10 +144,17 @@ Training::Training(const Frame& frame, const Value& response, std::string_view l
   const bool survey = !observations_.strata.sizes.empty();
   if (survey) observations_.weights = rescaled(observations_.weights);
   likelihood_ = regression_.likelihood(regression_);
-  response_ = sum_response(observations_, regression_, control_);
+  response_ = sum_response(observations_, regression_, options.control);
   check_response({response, label, frame.rows}, regression_, observations_, response_);
   observations_.folds = deal_folds(observations_, regression_, options);
 
+  state.rows = {frame.rows.total(), 0, response_.checksum,
+                response_.weighted_size + response_.weight};
+  for (std::size_t row = 0; row < frame.rows.size() && frame.rows.size() < frame.rows.total();
+       ++row) {
+    state.rows.kept = (state.rows.kept * 2654435761U) + std::uint32_t(frame.rows.source(row)) + 1;
+  }
+  state.estimated_shape = regression_.estimates_shape();
   summary.method = options.method;
   summary.intervals = options.intervals;
   summary.level = options.level;
@@ -135,8 +164,9 @@ Training::Training(const Frame& frame, const Value& response, std::string_view l
   summary.warnings = frame.warnings;
 }
 
-std::unique_ptr<RowSource> Training::rows(const DesignMatrix& design) const {
-  return memory_rows(design, observations_, *likelihood_, control_);
+std::unique_ptr<RowSource> Training::rows(const DesignMatrix& design,
+                                          const Control& control) const {
+  return memory_rows(design, observations_, *likelihood_, control);
 }
 
 void Training::set_clusters(Column labels) {

@@ -16,6 +16,10 @@ Regression regression_of(const FitOptions& options, bool clustered = false, bool
 
 FrameOptions frame_options(const FitOptions& options);
 
+/// Sets what every method reports alike. The regression must hold its shape.
+void describe_model(const Regression& regression, const ResponseSums& response, bool intercept,
+                    Model::State& state);
+
 /// Rows in memory, ready to be fitted.
 class Training {
  public:
@@ -29,13 +33,15 @@ class Training {
 
   [[nodiscard]] const Regression& regression() const { return regression_; }
   [[nodiscard]] const ResponseSums& response() const { return response_; }
-  /// `design` must outlive the result.
-  [[nodiscard]] std::unique_ptr<RowSource> rows(const DesignMatrix& design) const;
+  /// The arguments must outlive the result.
+  [[nodiscard]] std::unique_ptr<RowSource> rows(const DesignMatrix& design,
+                                                const Control& control) const;
+  [[nodiscard]] const Observations& observations() const { return observations_; }
+  [[nodiscard]] const Likelihood& likelihood() const { return *likelihood_; }
 
  private:
   void set_clusters(Column labels);
 
-  const Control& control_;
   Regression regression_;
   Observations observations_;
   std::unique_ptr<Likelihood> likelihood_;

@@ -7,6 +7,7 @@
 #include <fast_float/fast_float.h>
 
 #include "base/text.h"
+#include "models/glm/bayes/summary.h"
 #include "models/glm/model.h"
 #include "table/spelling.h"
 
@@ -80,6 +81,11 @@ std::vector<Coefficient> Fit::coefficients(std::optional<double> at) const {
     if (!conf_low.empty())
       std::tie(row.conf_low, row.conf_high) = std::pair(conf_low[j], conf_high[j]);
   }
+  if (!posterior) return table;
+  if (!posterior->extra.empty())
+    table.push_back(wald.row(posterior->extra, posterior->mean.back(), posterior->sd.back()));
+  for (std::size_t j = 0; j < table.size(); ++j)
+    table[j] = posterior_row(*posterior, {{j, 1}}, table[j], at.value_or(level));
   return table;
 }
 
@@ -92,8 +98,10 @@ Coefficient Fit::contrast(const std::string& sum, std::optional<double> at) cons
                                   quote(sum), quote(names[j])));
   }
   Vector scratch;
-  return Wald(model.state(), at.value_or(level))
-      .row(sum, dot(factors, estimate), model.state().covariance.deviation(factors, scratch));
+  const Coefficient row =
+      Wald(model.state(), at.value_or(level))
+          .row(sum, dot(factors, estimate), model.state().covariance.deviation(factors, scratch));
+  return posterior ? posterior_row(*posterior, factors, row, at.value_or(level)) : row;
 }
 
 }  // namespace expfam

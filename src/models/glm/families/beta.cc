@@ -45,7 +45,8 @@ class BetaLikelihood final : public Likelihood {
     const Vec constant = log_gamma_rest(precision);
     const Vec own_score = precision * digamma_gap(precision);
     const Vec own_information = square(precision) * trigamma_gap(precision);
-    const bool curved = tile.information != Information::kNone || tile.by_shape != nullptr;
+    const bool curved = tile.information != Information::kNone ||
+                        (tile.by_shape != nullptr && tile.detail == Detail::kAll);
     std::array sums = zeros<6>();
     for_long_lanes(tile.count, [&](Lanes at) HWY_ATTR {
       const Vec weight = at(tile.weights);
@@ -65,6 +66,7 @@ class BetaLikelihood final : public Likelihood {
       at.put(tile.scores[0], weighted(precision * slope * (a.by_shape - b.by_shape)));
       at.put(tile.curvatures[0], curvature);
       sums[0] += weighted(-2.0 * log_density);
+      if (tile.deviances != nullptr) at.put(tile.deviances, weighted(-2.0 * log_density));
       sums[1] += pearson;
       sums[2] += curvature;
       sums[3] += curvature * square(at(tile.predictors[0]));
@@ -83,6 +85,7 @@ class BetaLikelihood final : public Likelihood {
                weighted(2.0 * abs(at_response(y, precision) + constant - log_density)));
       }
     });
+    if (tile.information == Information::kHessian) observe(linked, tile, sums[4], sums[5]);
     totals.add({.deviance = lane_sum(sums[0]),
                 .pearson = lane_sum(sums[1]),
                 .information = lane_sum(sums[2]),
@@ -92,6 +95,18 @@ class BetaLikelihood final : public Likelihood {
   }
 
  private:
+  /// The parameters of the shapes are natural, so only the chain rule adds to what is expected.
+  void observe(const Linked& linked, const LikelihoodTile& tile, Vec score,
+               Vec& information) const {
+    TileArray bend;
+    regression().link->bend(tile.predictors[0], linked.mean.data(), {bend.data(), tile.count});
+    for (std::size_t i = 0; i < tile.count; ++i)
+      tile.curvatures[0][i] -= tile.scores[0][i] * bend[i];
+    if (tile.by_shape != nullptr)
+      add_scaled(-1, {tile.scores[0], tile.count}, tile.by_shape->cross.data());
+    information = information - score;
+  }
+
   HWY_NOINLINE static Vec at_response(Vec y, Vec precision) {
     return Side(y, y, precision, false).log_density +
            Side(1.0 - y, 1.0 - y, precision, false).log_density;
@@ -106,7 +121,7 @@ RegressionFamily make_beta() {
           make_likelihood<BetaLikelihood>,
           {.name = "precision",
            .range = {0, kInfinity},
-           .search = {1e-6, 1e15},
+           .search = {1e-6, 1e18},
            .start = 5,
            .too_low = "the responses are all but 0 and 1; use the binomial family"}};
 }

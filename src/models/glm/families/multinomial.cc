@@ -71,6 +71,7 @@ class Softmax final : public Likelihood {
       sums[1] += pearson;
       sums[2] += trace;
       sums[3] += only(weight > 0.0, trace * squares);
+      if (tile.deviances != nullptr) at.put(tile.deviances, deviance);
       if (tile.residuals == nullptr) return;
       at.put(tile.residuals->mean.data(), own_chance);
       at.put(tile.residuals->pearson.data(), pearson);

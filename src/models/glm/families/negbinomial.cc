@@ -75,13 +75,14 @@ class NegBinomialLikelihood final : public GlmLikelihood {
       const Vec miss = (at(tile.response) - mean) / expected;
       const Vec score =
           theta * (gap - digamma_gap(seen) - (deviance_part(expected, seen) / expected));
+      const Vec weighted = only(weight > 0.0, weight * score);
+      sums[0] += weighted;
+      if (tile.detail != Detail::kAll) return;
       const Vec information =
           (square(theta) * (gap_slope - trigamma_gap(seen) - (square(miss) / seen))) - score;
-      const Vec weighted = only(weight > 0.0, weight * score);
       at.put(tile.by_shape->score.data(), weighted);
       at.put(tile.by_shape->cross.data(),
              only(weight > 0.0, -at(tile.scores[0]) * mean / expected));
-      sums[0] += weighted;
       sums[1] += only(weight > 0.0, weight * information);
     });
     totals.shape_score += lane_sum(sums[0]);

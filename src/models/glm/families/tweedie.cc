@@ -66,15 +66,17 @@ RegressionFamily make_tweedie(bool has_zeros) {
   static const Form* const amounts = new Form(DevianceFacts::Support::kAmounts);
   static const Form* const positive = new Form(DevianceFacts::Support::kContinuous);
   const Form* form = has_zeros ? amounts : positive;
-  return {&form->facts(),
-          form,
-          make_likelihood<GlmLikelihood>,
-          {.name = "power",
-           .range = {1, 2},
-           .search = {1.01, 1.999},
-           .start = 1.5,
-           .limit = "gamma",
-           .too_low = "the responses are like counts; use quasipoisson, or give the power"}};
+  return {
+      &form->facts(),
+      form,
+      make_likelihood<GlmLikelihood>,
+      {.name = "power",
+       .range = {1, 2},
+       .search = {1.01, 1.999},
+       .start = 1.5,
+       .limit = "gamma",
+       .too_low =
+           "the responses are counts, or too few to tell; give the power, or use quasipoisson"}};
 }
 
 /// log(y p(y)) for that size, and its first two derivatives by the size's logarithm.
@@ -196,27 +198,43 @@ void TweedieSizes::add(const TweedieSizes& other) {
   log_responses += other.log_responses;
 }
 
+std::array<double, 3> TweedieSizes::saturated(double power, double log_precision) const {
+  std::array<double, 3> sums{-log_responses, 0, 0};
+  for (const auto& [log_size, weight] : nodes_of(*this, power)) {
+    const std::array series =
+        HWY_DYNAMIC_DISPATCH(sum_series)(std::exp(log_size + log_precision), power);
+    for (std::size_t k = 0; k < 3; ++k) sums[k] += weight * series[k];
+  }
+  return sums;
+}
+
 double TweedieSizes::log_likelihood(double power, double deviance) const {
   if (moments.empty()) return -deviance / 2;
   if (deviance == 0) return kInfinity;
-  const std::vector<std::pair<double, double>> nodes = nodes_of(*this, power);
   double rows = 0;
   for (const auto& [bin, sums] : moments) rows += sums[0];
   double value = 0;
   const auto slope = [&](double log_precision) {
-    std::array<double, 3> sums{};
-    sums.fill(-std::exp(log_precision) * deviance / 2);
-    for (const auto& [log_size, weight] : nodes) {
-      const std::array series =
-          HWY_DYNAMIC_DISPATCH(sum_series)(std::exp(log_size + log_precision), power);
-      for (std::size_t k = 0; k < 3; ++k) sums[k] += weight * series[k];
-    }
-    value = sums[0] - (sums[2] < 0 ? sums[1] * sums[1] / (2 * sums[2]) : 0);
+    std::array sums = saturated(power, log_precision);
+    for (double& sum : sums) sum -= std::exp(log_precision) * deviance / 2;
+    value = sums[0];
     return Slope{sums[1], -sums[2]};
   };
   const double start = std::log(rows / deviance);
-  find_summit(slope, start, start - 40, start + 40, 1e-5);
-  return value - log_responses;
+  const double first = find_summit(slope, start, {start - 40, start + 40}, 1e-6);
+  double best = value;
+  // Near a power of 1, the density has a peak for each number of claims, and few rows show that.
+  const double width = bin_width(power);
+  const int reach = power < 1.2 ? int(std::min(3.0, 6 / std::sqrt(rows)) / width) : 0;
+  bool rising = false;
+  for (int step = -reach; step <= reach && reach > 0; ++step) {
+    const double place = first + (step * width);
+    const bool rose = std::exchange(rising, slope(place).rise > 0);
+    if (!rose || rising) continue;
+    find_summit(slope, place - (width / 2), {place - width, place}, 1e-6);
+    best = std::max(best, value);
+  }
+  return best;
 }
 
 }  // namespace expfam

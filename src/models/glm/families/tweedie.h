@@ -25,6 +25,9 @@ struct TweedieSizes {
            std::size_t count);
   void add(const TweedieSizes& other);
 
+  /// The log-likelihood if every mean were its response, and its first two derivatives by the
+  /// logarithm of 1 / dispersion.
+  [[nodiscard]] std::array<double, 3> saturated(double power, double log_precision) const;
   /// At the best dispersion, for a power above 1 and at most 2.
   [[nodiscard]] double log_likelihood(double power, double deviance) const;
 };

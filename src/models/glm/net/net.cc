@@ -164,7 +164,8 @@ class NetFit {
     Fold fold{own->sum_response().weight, {}};
     constexpr std::size_t kAtOnce = 12;
     for (std::size_t first = 0; first < solutions.size(); first += kAtOnce) {
-      PassRequest request{.shape = regression_.shape, .with_score = false};
+      PassRequest request{
+          .shape = regression_.shape, .detail = Detail::kDeviance, .with_score = false};
       for (const NetSolution& solution :
            std::span(solutions).subspan(first, std::min(kAtOnce, solutions.size() - first))) {
         request.parameters.insert(request.parameters.end(), solution.coefficients.begin(),
@@ -172,7 +173,7 @@ class NetFit {
       }
       PassSums sums;
       own->sum(request, sums);
-      fold.deviances.insert(fold.deviances.end(), sums.deviances.begin(), sums.deviances.end());
+      for (const RowTotals& point : sums.points) fold.deviances.push_back(point.deviance);
     }
     fold.deviances.resize(lambdas.size(), kNaN);
     return fold;
@@ -208,6 +209,14 @@ class NetFit {
     }
     if (!std::isfinite(path.cv_deviance[best]))
       throw NoAnswerError("no lambda gives every held-out row a valid mean; try another link");
+    if (const auto lost = std::ranges::count_if(path.cv_deviance,
+                                                [](double value) { return !std::isfinite(value); });
+        lost > 0) {
+      summary_.warnings.push_back(
+          {"cv_undefined", compose("{} lambdas could not be judged, since some fold has no "
+                                   "solution, or gives a held-out row no valid mean",
+                                   lost)});
+    }
     std::size_t simplest = 0;
     while (!(path.cv_deviance[simplest] <= path.cv_deviance[best] + path.cv_std_error[best]))
       ++simplest;
@@ -253,9 +262,11 @@ bool is_penalised(const FitOptions& options) {
   return value != nullptr ? *value > 0 : !word.empty();
 }
 
+bool is_cross_validated(const FitOptions& options) { return word_of(options).starts_with("cv"); }
+
 Numbers deal_folds(const Observations& observations, const Regression& regression,
                    const FitOptions& options) {
-  if (!word_of(options).starts_with("cv")) return {};
+  if (!is_cross_validated(options)) return {};
   const bool clustered = observations.clusters > 0;
   const std::size_t units = clustered ? observations.clusters : observations.response.size();
   if (units < options.folds)

@@ -21,6 +21,7 @@ constexpr double kPathTolerance = 1e-7;
 constexpr double kCostlyPass = 1e7;
 /// In cycles: with a quicker pass, there is no need to save any.
 constexpr double kCheapPass = 2e5;
+constexpr std::size_t kFew = 100;
 
 constexpr std::size_t kMostInBlock = 8;
 /// The share to which lambda may fall within a block.
@@ -134,8 +135,8 @@ std::vector<NetPath::Point> NetPath::solve_block(std::span<const double> lambdas
 
 // The gradient is nearly linear in lambda.
 std::vector<char> NetPath::screen(double lambda) const {
-  const bool all =
-      last_.gradient.empty() || alpha_ == 0 || rows_.shape().gradient_cost < kCheapPass;
+  const bool all = last_.gradient.empty() || alpha_ == 0 ||
+                   (rows_.shape().gradient_cost < kCheapPass && scaling_.size() < kFew);
   std::vector<char> wanted(scaling_.columns(), all ? 1 : 0);
   if (all) return wanted;
   const bool has_trend = before_.lambda > last_.lambda;
@@ -195,7 +196,7 @@ bool NetPath::descend(Point& point, const Point& last, const Point& before, doub
 }
 
 void NetPath::check(std::span<Point> points) {
-  PassRequest request{.shape = regression_.shape};
+  PassRequest request{.shape = regression_.shape, .detail = Detail::kDeviance};
   for (const Point& point : points) scaling_.to_coefficients(point.coordinates, request.parameters);
   PassSums sums;
   rows_.sum(request, sums);
@@ -203,7 +204,7 @@ void NetPath::check(std::span<Point> points) {
     points[k].gradient.resize(scaling_.size());
     scaling_.to_coordinates(sums.score.data() + (k * rows_.shape().columns), -1 / scaling_.weight,
                             points[k].gradient.data());
-    points[k].deviance = sums.deviances[k];
+    points[k].deviance = sums.points[k].deviance;
   }
 }
 

@@ -63,7 +63,8 @@ void Scaling::to_coordinates(const double* derivatives, double factor, double* o
 
 StandardisedLoss::StandardisedLoss(RowSource& rows, Scaling scaling, double shape)
     : rows_(rows), scaling_(std::move(scaling)), request_{.shape = shape} {
-  gradient_cost = rows.shape().gradient_cost;
+  constexpr double kDescentCost = 500;  // for each coordinate, in the step that follows
+  gradient_cost = rows.shape().gradient_cost + (kDescentCost * double(scaling_.size()));
 }
 
 double StandardisedLoss::evaluate(std::span<const double> point, std::span<double> gradient) {

@@ -45,6 +45,9 @@ class StandardisedLoss final : public Smooth {
   double evaluate(std::span<const double> point, std::span<double> gradient) override;
   void curve(std::span<const double> point, Curvature& curvature) override;
   [[nodiscard]] double scale() const override;
+  [[nodiscard]] double resolution() const override {
+    return 4 * kEpsilon * kEpsilon * sums_.totals.weighted_squares / scaling_.weight;
+  }
 
  private:
   void curve_fully(std::span<const double> point, Curvature& curvature);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "models/glm/bayes/log_posterior.h"
+
+namespace expfam {
+
+enum class ModeUse : std::uint8_t {
+  kMap,      ///< the mode of the parameters themselves; the result has no root
+  kLaplace,  ///< the normal there, with positive parameters as logarithms
+  kStart,    ///< the same, or any rough normal where that does not exist
+};
+
+struct Mode : Gaussian {
+  double value = 0;
+  int iterations = 0;
+  /// Whether it is the mode, with the observed curvature.
+  bool exact = true;
+};
+
+Mode find_mode(LogPosterior& posterior, ModeUse use);
+
+}  // namespace expfam

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "models/glm/bayes/convergence.h"
+#include "models/glm/bayes/importance.h"
+
+namespace expfam {
+
+struct SampleRequest {
+  /// Of all chains together.
+  std::size_t draws;
+  /// For every parameter, in the bulk and in the tails.
+  double least_effective;
+  std::uint64_t seed;
+  /// The parameters', for a refusal.
+  const std::vector<std::string>& names;
+};
+
+struct Draws {
+  std::size_t chains;
+  /// The parameters, by chain and draw. There may be more than were asked for.
+  Vector values;
+  std::vector<Mixing> mixing;
+  std::size_t divergences;
+  std::size_t gradients;
+  Evidence evidence;
+};
+
+/// Starts from a normal approximation. `NoAnswerError` if no run passes the checks.
+Draws sample_posterior(const BayesProblem& problem, Team& team, Gaussian gaussian,
+                       const SampleRequest& request, const Control& control);
+
+}  // namespace expfam
