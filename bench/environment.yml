@@ -19,3 +19,4 @@ dependencies:
   - r-statmod
   - r-sandwich
   - r-glmnet
+  - numpyro

@@ -47,7 +47,7 @@ void time_pass(benchmark::State& state, const std::string& family, const std::st
   hwy::SetSupportedTargetsForTest(target);
   const Regression regression = choose_regression(family, nullptr, link);
   const GlmLikelihood likelihood(regression);
-  const Observations observations{response_for(regression.family->facts(), kRows)};
+  const Observations observations{response_for(*regression.facts, kRows)};
   const Control control;
   const auto rows = memory_rows(frame.design, observations, likelihood, control);
   PassRequest request{.parameters = std::vector(frame.design.columns, 0.005),

@@ -1,5 +1,7 @@
 // fit and anova.
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "base/file.h"
@@ -110,12 +112,17 @@ class FitCommand final : public ModelCommand {
 
   void run(const Opener& opener) override {
     if (save_) check_output(*save_);
-    if (diagnostics_) check_output(*diagnostics_, save_.value_or(""));
-    if (draws_file_) check_output(*draws_file_, save_.value_or(""));
+    for (const std::optional<std::string>& path : {diagnostics_, draws_file_}) {
+      if (!path) continue;
+      check_output(*path);
+      if (save_ && std::filesystem::weakly_canonical(std::filesystem::absolute(*path)) ==
+                       std::filesystem::weakly_canonical(std::filesystem::absolute(*save_)))
+        refuse("{} is named for two outputs", file_label(*path));
+    }
     read_numbers();
     prepare();
-    if ((draws_file_ || loo_) && (!is_bayesian(options_) || options_.method == "map"))
-      refuse("--save-draws and --loo need a method that gives draws, such as bayes");
+    if (draws_file_ && !gives_draws())
+      refuse("--save-draws needs a method that gives draws, such as bayes");
     const std::unique_ptr<Data> data = open(opener);
     Fit result = fit(formula_, *data, options_);
 
@@ -147,9 +154,13 @@ class FitCommand final : public ModelCommand {
     write_file(path, bytes);
   }
 
+  [[nodiscard]] bool gives_draws() const {
+    return std::ranges::count(kBayesianMethods, options_.method) > 0 && options_.method != "map";
+  }
+
   void read_numbers() {
     constexpr std::size_t kUsualLooRows = 20'000;
-    options_.loo_rows = loo_ ? SIZE_MAX : save_ ? kUsualLooRows : 0;
+    options_.loo_rows = loo_ ? SIZE_MAX : save_ && gives_draws() ? kUsualLooRows : 0;
     if (draws_) options_.draws = whole_number(*draws_, "--draws");
     if (level_) options_.level = number(*level_, "--level");
     if (alpha_) options_.alpha = number(*alpha_, "--alpha");

@@ -35,8 +35,10 @@ class PredictCommand final : public Command {
 
   void run(const Opener& opener) override {
     if (out_) check_output(*out_, model_);
-    const PredictOptions options{
-        .unseen = unseen_named(unseen_), .level = number(level_, "--level"), .control = control()};
+    const PredictOptions options{.unseen = unseen_named(unseen_),
+                                 .level = number(level_, "--level"),
+                                 .control = control(),
+                                 .seed = seed()};
     const Model model = Model::load(model_);
     const std::unique_ptr<Data> data = open(opener);
     Prediction prediction = model.predict(*data, options);

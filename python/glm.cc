@@ -7,7 +7,7 @@
 #include "convert.h"
 #include "design/frame.h"
 #include "expfam/anova.h"
-#include "models/glm/model.h"
+#include "models/glm/bayes/summary.h"
 #include "report/glm.h"
 
 namespace expfam::python {
@@ -83,10 +83,8 @@ nb::object path_of(const Fit& fit) {
 
 nb::object draws_array(const Fit& fit) {
   if (!fit.posterior || fit.posterior->draws.empty()) return nb::none();
-  const Posterior& posterior = *fit.posterior;
-  const std::size_t size = posterior.mean.size();
-  return nb::cast(to_array(
-      posterior.draws, {posterior.chains, posterior.draws.size() / size / posterior.chains, size}));
+  Array draws = requested_draws(*fit.posterior);
+  return nb::cast(to_array(std::move(draws.values), draws.shape));
 }
 
 void bind_fit(nb::module_& module) {
@@ -160,7 +158,7 @@ void bind_fit(nb::module_& module) {
 
 void bind_fitting(nb::module_& module) {
   module.def("fit", fit, Unlocked());
-  module.def("compare", [](const std::vector<const Fit*>& fits, const Names& names) {
+  module.def("compare_fits", [](const std::vector<const Fit*>& fits, const Names& names) {
     std::vector<Model> models;
     for (const Fit* one : fits) models.push_back(one->model);
     const Comparison result = compare(models, names);

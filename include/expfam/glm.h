@@ -111,6 +111,8 @@ struct PredictOptions {
   bool intervals = true;
   double level = 0.95;
   Control control;
+  /// For a posterior's predictive intervals.
+  std::uint64_t seed = 0;
 };
 
 /// One number in each list for every row of the input; NaN where there is no prediction. With

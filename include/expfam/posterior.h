@@ -39,6 +39,8 @@ struct Posterior {
   /// By chain, draw and parameter. Those of an approximation are one chain; "map" has none.
   std::vector<double> draws;
   std::size_t chains = 0;
+  /// How many were asked for. There are at least 2000, on which all results rest.
+  std::size_t requested = 0;
 
   /// Only for "nuts".
   std::vector<double> rhat;

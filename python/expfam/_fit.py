@@ -183,13 +183,13 @@ class Fit:
         import arviz
 
         names = [*self.terms, *self.coefficients["term"][len(self.terms) :]]
-        return arviz.convert_to_datatree(
-            dict(zip(names, np.moveaxis(self.draws, 2, 0), strict=True))
-        )
+        recent = int(arviz.__version__.split(".")[0]) > 0
+        convert = arviz.convert_to_datatree if recent else arviz.convert_to_inference_data
+        return convert(dict(zip(names, np.moveaxis(self.draws, 2, 0), strict=True)))
 
     @cached_property
     def diagnostics(self) -> Table:
-        """Each input row's fitted value, residuals, leverage and cooks_distance. They are not saved."""
+        """Each input row's residuals, leverage and cooks_distance. They are not saved."""
         table = Table(self._core.take_diagnostics())
         if len(table) == 0:
             raise AttributeError("this fit has no diagnostics; ask for them with diagnostics=True")

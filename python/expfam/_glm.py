@@ -74,7 +74,7 @@ def fit(
         alpha: 1 (the default) is the lasso, and 0 ridge regression.
         lambda_min_ratio: Of a path's least lambda to its largest.
         folds: For cross-validation; by default 10.
-        prior: Such as "normal(0, 2.5)" for all coefficients but the intercept, or "x=laplace(0, 1)".
+        prior: Such as "normal(0, 2.5)" for all but the intercept, or "x=laplace(0, 1)".
         draws: Those to keep, of all chains together; by default 4000.
         loo: Whether a posterior gets its leave-one-out cross-validation, which `compare` uses.
         na: For a text file, the words for a missing value, in place of the usual ones.
@@ -229,10 +229,10 @@ class Comparison(Described):
 
 
 def compare(*fits: Fit, **named: Fit) -> Comparison:
-    """Compares fits to the same rows. Each is tested against the one before it, if they are nested."""
+    """Compares fits to the same rows. Nested neighbours are tested against each other."""
     models = {f"model {k + 1}": one for k, one in enumerate(fits)} | named
     if not all(isinstance(one, Fit) for one in models.values()):
         raise InputError("compare takes fits as separate arguments: compare(small, large)")
-    result = Comparison(*_core.compare([one._core for one in models.values()], list(models)))
+    result = Comparison(*_core.compare_fits([one._core for one in models.values()], list(models)))
     result.warn()
     return result

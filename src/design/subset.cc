@@ -105,21 +105,22 @@ DesignMatrix ColumnPicker::pick(const DesignMatrix& design, std::span<const std:
   }
   const std::size_t first = design.columns - (design.array ? design.array->width : 0);
   std::vector<std::size_t> wanted(std::ranges::lower_bound(columns, first), columns.end());
-  if (wanted.empty()) return result;
+  if (!design.array || wanted.empty()) return result;
+  const ArrayBlock& array = *design.array;
   const std::size_t before = columns.size() - wanted.size();
-  if (design.array->sparse()) {
+  if (array.sparse()) {
     for (const std::size_t column : wanted) places[column] -= std::int32_t(before);
-    result.array = pick_sparse(*design.array, design.rows, std::span(places).subspan(first),
-                               wanted.size(), control);
+    result.array =
+        pick_sparse(array, design.rows, std::span(places).subspan(first), wanted.size(), control);
     return result;
   }
   for (std::size_t& column : wanted) column -= first;
   if (wanted.size() >= kLongRow) {
-    result.array = pick_dense(*design.array, design.rows, wanted, control);
+    result.array = pick_dense(array, design.rows, wanted, control);
     return result;
   }
   const std::scoped_lock lock(mutex_);
-  copy_columns(*design.array, design.rows, wanted, control);
+  copy_columns(array, design.rows, wanted, control);
   for (std::size_t k = 0; k < wanted.size(); ++k)
     result.dense.push_back({{copies_.at(wanted[k])}, before + k});
   return result;

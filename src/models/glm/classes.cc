@@ -36,8 +36,8 @@ void for_each_barred(const Tile& tile, std::size_t columns, const LikelihoodTile
       if (view.barred[k][i] == 0) continue;
       tile.read_row(i, plain);
       row.clear();
-      append(std::size_t(view.response[i]), 1);
-      append(k, -1);
+      append(std::size_t(view.response[i]), 1.0);
+      append(k, -1.0);
       visit();
     }
   }

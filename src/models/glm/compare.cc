@@ -25,8 +25,11 @@ void check_alike(const Model::State& first, const Model::State& other, const std
            other.summary.n);
   if (a.total == b.total && a.kept != b.kept)
     refuse("{} were fitted to different rows, although to equally many", both);
-  if (!(std::abs(a.responses - b.responses) <= 1e-11 * std::max(a.size, b.size))) {
-    refuse("{} were fitted to different rows, or to different responses or weights", both);
+  if (!(std::abs(a.responses - b.responses) <= 1e-13 * std::max(a.size, b.size))) {
+    refuse(
+        "{} were fitted to different rows, or to different responses or weights, or in another "
+        "order",
+        both);
   }
   if ((first.summary.posterior == nullptr) != (other.summary.posterior == nullptr))
     refuse("of {}, only one is Bayesian", both);
@@ -90,10 +93,12 @@ void compare_likelihoods(const std::vector<Model>& models, Comparison& result) {
 
 void compare_posteriors(const std::vector<Model>& models, Comparison& result) {
   double most_evidence = -kInfinity;
+  int rivals = 0;
   const Loo* best = nullptr;
   for (const Model& model : models) {
     const Posterior& posterior = *model.state().summary.posterior;
     most_evidence = std::fmax(most_evidence, posterior.log_evidence);
+    rivals += std::isnan(posterior.log_evidence) ? 0 : 1;
     if (posterior.loo && (best == nullptr || posterior.loo->elpd > best->elpd))
       best = &*posterior.loo;
   }
@@ -101,9 +106,11 @@ void compare_posteriors(const std::vector<Model>& models, Comparison& result) {
     const FitSummary& fit = models[k].state().summary;
     const Posterior& posterior = *fit.posterior;
     ComparedModel& row = result.models[k];
+    if (fit.method == "map")
+      refuse("{} is only a mode, which has neither evidence nor draws", quote(row.name));
     row.parameters = double(posterior.mean.size());
     row.log_evidence = posterior.log_evidence;
-    row.log_bayes_factor = posterior.log_evidence - most_evidence;
+    if (rivals > 1) row.log_bayes_factor = posterior.log_evidence - most_evidence;
     for (const Warning& warning : fit.warnings) {
       if (warning.code == "loo" || warning.code == "approximation" ||
           warning.code == "divergences") {
@@ -111,16 +118,24 @@ void compare_posteriors(const std::vector<Model>& models, Comparison& result) {
             {warning.code, compose("in {}, {}", quote(row.name), printable(warning.message))});
       }
     }
-    if (!posterior.loo) {
+    if (std::isnan(row.log_evidence)) {
+      result.warnings.push_back(
+          {"no_evidence",
+           compose(
+               "{} has no evidence, as with vi or a flat prior, so the Bayes factors leave it out",
+               quote(row.name))});
+    }
+    const Loo* loo = posterior.loo ? &*posterior.loo : nullptr;
+    if (loo == nullptr) {
       result.warnings.push_back(
           {"loo", compose("{} has no leave-one-out; fit it with --loo", quote(row.name))});
       continue;
     }
-    if (posterior.loo->frequency != best->frequency)
+    if (loo->frequency != best->frequency)
       refuse("{} was fitted to different rows", quote(row.name));
-    Vector differences = posterior.loo->pointwise;
+    Vector differences = loo->pointwise;
     add_scaled(-1, best->pointwise, differences.data());
-    row.elpd_loo = posterior.loo->elpd;
+    row.elpd_loo = loo->elpd;
     std::tie(row.elpd_difference, row.difference_std_error) =
         sum_with_error(differences, best->frequency);
   }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "design/tile.h"
+#include "models/glm/bayes/summary.h"
 #include "models/glm/likelihood.h"
 #include "models/glm/predict.h"
 #include "table/column.h"
@@ -135,7 +136,7 @@ class Averager {
                         average(input, std::move(below), weights));
     };
     const Matrix slope = slope_over(kStep);
-    const std::size_t size = model_.coefficients.size();
+    const std::size_t size = slope.columns() - 1;
     if (use.bends && std::abs(slope_over(4 * kStep)[0][size] - slope[0][size]) >
                          1e-3 * std::abs(slope[0][size])) {
       return skip(input, "a term bends too sharply at some of its values");
@@ -168,15 +169,27 @@ class Averager {
     }
   }
 
-  void add_effect(const std::string& term, const Matrix& with) {
-    const std::size_t size = model_.coefficients.size();
+  [[nodiscard]] bool has_draws() const {
+    return model_.summary.posterior && !model_.summary.posterior->draws.empty();
+  }
+
+  [[nodiscard]] Coefficient effect_of(const std::string& term, Vector parts) const {
+    const double value = parts.back();
+    parts.pop_back();
     Vector scratch;
+    if (std::isnan(value) || model_.summary.penalised()) return wald_.row(term, value, kNaN);
+    if (!has_draws())
+      return wald_.row(term, value, model_.covariance.deviation(to_sparse(parts), scratch));
+    const auto [low, high] = central_interval(parts, result_.level);
+    for (double& part : parts) part -= value;
+    return {term, value, std::sqrt(dot(parts, parts.data()) / double(parts.size() - 1)), kNaN, kNaN,
+            low,  high};
+  }
+
+  void add_effect(const std::string& term, const Matrix& with) {
+    const std::size_t size = with.columns() - 1;
     for (std::size_t k = 0; k < width_; ++k) {
-      const double error = model_.summary.penalised()
-                               ? kNaN
-                               : model_.covariance.deviation(to_sparse({with[k], size}), scratch);
-      result_.effects.push_back(
-          wald_.row(term, with[k][size], std::isnan(with[k][size]) ? kNaN : error));
+      result_.effects.push_back(effect_of(term, Vector(with[k], with[k] + size + 1)));
       if (width_ > 1) result_.effects.back().response = model_.summary.classes[k];
     }
     if (std::isnan(with[0][size])) {
@@ -187,14 +200,17 @@ class Averager {
     }
   }
 
-  /// For the mean, or each class: the gradient of its weighted sum, and then that sum.
-  [[nodiscard]] Matrix average(const Column& input, Numbers values, const Vector& weights) const {
+  /// For the mean, or each class: the gradient of its weighted sum, or that under each draw; and
+  /// then the sum.
+  [[nodiscard]] Matrix average(const Column& input, const Numbers& values,
+                               const Vector& weights) const {
     Table table;
     for (Column column : inputs_) {
       if (column.name == input.name) column.values = values;
       table.add(std::move(column));
     }
     const Frame frame = prediction_frame(table, *encoding_, options_.unseen, options_.control);
+    if (has_draws()) return sum_under_draws(model_, frame, weights, options_.control);
     const Prediction prediction =
         predict_frame(model_, frame, {.intervals = false, .control = options_.control});
     const Layout layout(frame.design);

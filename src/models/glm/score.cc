@@ -172,7 +172,9 @@ class Scorer {
       result.null_deviance -= total > 0 ? 2 * total * std::log(total / weight) : 0;
   }
 
-  void compare_means(Score& result) const {
+  void compare_means(Score& result) {
+    for (std::size_t i = 0; i < rows_ && model_.summary.posterior; ++i)
+      prediction_.link[i] = regression_.link->apply(expected(i, 0));
     result.deviance = deviance_at(prediction_.link);
     const double rate = dot(weights_, y_.data()) / dot(weights_, exposure_.data());
     Vector common(rows_, regression_.link->apply(rate));

@@ -12,6 +12,8 @@
 #include "models/glm/bayes/mode.h"
 #include "models/glm/bayes/sampler.h"
 #include "models/glm/bayes/sites.h"
+#include "models/glm/rank.h"
+#include "models/glm/start.h"
 #include "models/glm/supremum.h"
 
 namespace expfam {
@@ -44,9 +46,9 @@ class Bayesian {
     if (size > kMaxPosteriorColumns)
       refuse("the model has {} coefficients, but the limit for a posterior is {}", size,
              kMaxPosteriorColumns);
-    if (options.draws.value_or(0) * (size + 1) > kMaxDrawnNumbers)
-      refuse("{} draws of {} coefficients are too many; the limit on their product is {}",
-             *options.draws, size, kMaxDrawnNumbers);
+    if (draws() * (size + 1) > kMaxDrawnNumbers)
+      refuse("{} draws of {} coefficients are too many; the limit on their product is {}", draws(),
+             size, kMaxDrawnNumbers);
     if (response_.fractional)
       refuse("some counts are not whole numbers, so there is no likelihood, and no posterior");
     const Regression& regression = problem_.regression;
@@ -65,7 +67,7 @@ class Bayesian {
     }
     problem_.priors = choose_priors(
         options.priors, names_, problem_.extra,
-        {regression, response_, rows_->shape(), spread, dispersion, summary_.classes});
+        {regression, response_, *rows_, spread, dispersion, summary_.classes, options.control});
     check_proper();
   }
 
@@ -77,8 +79,12 @@ class Bayesian {
                                            : method == "laplace" ? ModeUse::kLaplace
                                                                  : ModeUse::kStart);
     summary_.iterations = mode.iterations;
-    result_.log_evidence =
-        mode.value + mode.log_determinant + (double(names_.size()) * kLogTwoPi / 2);
+    result_.log_evidence = mode.log_mass();
+    if (!mode.rival.empty() && method != "nuts" && method != "bayes") {
+      summary_.warnings.push_back({"several_modes",
+                                   "a heavy-tailed prior and the data each hold up a mode of their "
+                                   "own, and this shows only one"});
+    }
     if (method == "map") {
       take_point(mode.centre);
     } else if (method == "laplace") {
@@ -136,19 +142,23 @@ class Bayesian {
           compose("with a flat prior for {}, the posterior is improper", names_.back()));
     }
     options.held.resize(count);
-    if (std::ranges::count(options.held, 0) == 0 || problem_.regression.bounded()) return;
-    const Maximum maximum =
-        maximise(*rows_,
-                 problem_.regression.with_shape(
-                     problem_.has_free_shape() ? problem_.extra.start : problem_.regression.shape),
-                 response_, options, options_.control);
-    for (std::size_t j = 0; j < count; ++j) {
-      if (options.held[j] != 0 ||
-          (maximum.aliased[j] == 0 && (maximum.limits.empty() || maximum.limits[j] == 0)))
-        continue;
-      throw NoAnswerError(compose(
-          "with a flat prior for {}, the posterior is improper: {}", quote(names_[j]),
-          maximum.aliased[j] != 0 ? "its column depends on others" : "the data are separated"));
+    const auto refuse_flat = [&](std::size_t j, const char* cause) {
+      throw NoAnswerError(compose("with a flat prior for {}, the posterior is improper: {}",
+                                  quote(names_[j]), cause));
+    };
+    const Rank rank = find_rank(*rows_, {}, options.held, options.start, options_.control);
+    if (!rank.null.empty()) refuse_flat(rank.null[0].back().index, "its column depends on others");
+    const Regression regression = problem_.regression.with_shape(
+        problem_.has_free_shape() ? problem_.extra.start : problem_.regression.shape);
+    options.start = flat_start(rows_->shape(), regression, response_);
+    Vector limits;
+    try {
+      limits = maximise(*rows_, regression, response_, options, options_.control).limits;
+    } catch (const NoAnswerError&) {
+      if (!regression.bounded()) throw;  // else the values held may be to blame
+    }
+    for (std::size_t j = 0; j < limits.size(); ++j) {
+      if (options.held[j] == 0 && limits[j] != 0) refuse_flat(j, "the data are separated");
     }
   }
 
@@ -160,7 +170,7 @@ class Bayesian {
 
   void choose_or_sample(Mode mode) {
     Team team(problem_, options_.control);
-    const bool may_stop = options_.method == "bayes" && mode.exact;
+    const bool may_stop = options_.method == "bayes" && mode.exact && mode.rival.empty();
     const Discrepancy found =
         check_normal(team, mode, check_pairs(may_stop ? 256 : 64), options_.seed);
     if (found.noise < 0.2 && found.mean_error < 1) mode.transform(found.shift, {});
@@ -171,10 +181,10 @@ class Bayesian {
     }
     summary_.method = "nuts";
     const bool promised = options_.method == "bayes" && !options_.draws;
-    take_draws(
-        sample_posterior(problem_, team, std::move(mode),
-                         {draws(), promised ? kPromised : kLeastEffective, options_.seed, names_},
-                         options_.control));
+    take_draws(sample_posterior(problem_, team, mode,
+                                {draws(), promised ? kPromised : kLeastEffective, options_.seed,
+                                 names_, mode.rival.empty() ? Vector() : mode.whiten(mode.rival)},
+                                options_.control));
   }
 
   [[nodiscard]] std::size_t draws() const { return options_.draws.value_or(4000); }
@@ -221,8 +231,10 @@ class Bayesian {
       if (j < count)
         add_scaled(sd / std::sqrt(variance), {gaussian.root[j], size}, state_.covariance.root[j]);
     }
-    gaussian.place(opposite_draws(divide_up(draws(), 2), size, options_.seed, 4), result_.draws);
-    result_.draws.resize(draws() * size);
+    gaussian.place(
+        opposite_draws(divide_up(std::max(draws(), kLeastDraws), 2), size, options_.seed, 4),
+        result_.draws);
+
     problem_.to_parameters(result_.draws);
     result_.chains = 1;
   }
@@ -230,11 +242,7 @@ class Bayesian {
   void take_draws(Draws all) {
     const std::size_t size = names_.size();
     const std::size_t count = all.values.size() / size;
-    const std::size_t kept = divide_up(draws(), all.chains) * size;
-    for (std::size_t first = 0; first < all.values.size();
-         first += all.values.size() / all.chains) {
-      result_.draws.insert(result_.draws.end(), &all.values[first], &all.values[first] + kept);
-    }
+    result_.draws = all.values;
     result_.mean.resize(size);
     add_transposed_product({count, all.values.data(), size, size},
                            Vector(count, 1 / double(count)).data(), result_.mean.data());
@@ -267,9 +275,8 @@ class Bayesian {
 
   void add_loo() {
     if (result_.draws.empty() || problem_.design.rows > options_.loo_rows) return;
-    if (problem_.regression.shape_facts.name == "power" || draws() < 100) {
-      summary_.warnings.push_back(
-          {"loo", "there is no leave-one-out for the tweedie family, or from under 100 draws"});
+    if (problem_.regression.shape_facts.name == "power") {
+      summary_.warnings.push_back({"loo", "there is no leave-one-out for the tweedie family"});
       return;
     }
     result_.loo = leave_one_out(problem_, result_.draws, options_.control);
@@ -286,6 +293,7 @@ class Bayesian {
     const auto count = std::ptrdiff_t(problem_.coefficients());
     if (!proper_) result_.log_evidence = result_.log_evidence_error = result_.elbo = kNaN;
     result_.extra = problem_.extra.name;
+    result_.requested = result_.draws.empty() ? 0 : draws();
     for (const Prior& prior : problem_.priors) {
       result_.priors.push_back(prior.text);
       result_.positive.push_back(prior.positive ? 1 : 0);
@@ -321,10 +329,12 @@ class Bayesian {
 
 bool is_bayesian(const FitOptions& options) {
   const bool bayesian = std::ranges::count(kBayesianMethods, options.method) > 0;
-  if (!bayesian && (!options.priors.empty() || options.draws))
-    refuse("priors and draws need a Bayesian method: {}", join(kBayesianMethods));
+  if (!bayesian && !options.priors.empty())
+    refuse("priors need a Bayesian method: {}", join(kBayesianMethods));
   if (options.draws && (*options.draws == 0 || *options.draws > kMaxDrawnNumbers))
     refuse("draws must be from 1 to {}, not {}", kMaxDrawnNumbers, *options.draws);
+  if ((options.loo_rows > 0 || options.draws) && (!bayesian || options.method == "map"))
+    refuse("draws and leave-one-out need a method such as bayes, not {}", options.method);
   return bayesian;
 }
 

@@ -230,6 +230,14 @@ void Gaussian::place(std::span<const double> z, Vector& points) const {
                starts_of(std::span(points), size).data());
 }
 
+Vector Gaussian::whiten(Vector point) const {
+  for (std::size_t j = point.size(); j-- > 0;) {
+    point[j] =
+        (point[j] - centre[j] - dot(std::span(point).subspan(j + 1), root[j] + j + 1)) / root[j][j];
+  }
+  return point;
+}
+
 void Gaussian::transform(std::span<const double> mean, std::span<const double> lower) {
   const std::size_t size = centre.size();
   Vector moved;

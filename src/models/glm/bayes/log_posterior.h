@@ -104,6 +104,8 @@ struct Gaussian {
 
   /// For several z.
   void place(std::span<const double> z, Vector& points) const;
+  /// The other way, for one point, while the root is still upper triangular.
+  [[nodiscard]] Vector whiten(Vector point) const;
   /// To the distribution of z with that mean and covariance, given by its lower root.
   void transform(std::span<const double> mean, std::span<const double> lower);
 };

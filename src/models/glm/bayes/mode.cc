@@ -93,7 +93,9 @@ bool descend(Descent& objective, LogPosterior& posterior, Mode& mode) {
 }
 
 /// Kinks are sharpened, and the logarithms' own density is taken away, step by step.
-void sharpen(Descent& objective, LogPosterior& posterior, Mode& mode) {
+void sharpen(LogPosterior& posterior, Mode& mode) {
+  Descent objective(posterior);
+  posterior.softness = 1;
   const std::vector<Prior>& priors = posterior.problem().priors;
   const bool needed = std::ranges::any_of(priors, [](const Prior& prior) {
     return prior.positive || prior.kind == Prior::Kind::kLaplace;
@@ -111,26 +113,19 @@ void sharpen(Descent& objective, LogPosterior& posterior, Mode& mode) {
   }
 }
 
-}  // namespace
-
-Mode find_mode(LogPosterior& posterior, ModeUse use) {
+Mode climb_from(const Vector& start, LogPosterior& posterior, ModeUse use) {
   posterior.softness = 1;
   Descent objective(posterior);
-  const Vector start = start_of(posterior);
   Mode mode{{start}};
   mode.exact = descend(objective, posterior, mode);
   if (!mode.exact && use != ModeUse::kStart) refuse_mode();
-  if (use == ModeUse::kMap) {
-    sharpen(objective, posterior, mode);
-    return mode;
-  }
   if (!mode.exact && !posterior.problem().extra.name.empty()) {
     mode.centre = start;
     objective.holds_last = true;
     descend(objective, posterior, mode);
   }
   std::optional<Matrix> root = posterior.spread_at(mode.centre, mode.exact);
-  if (!root && use == ModeUse::kStart && std::exchange(mode.exact, false))
+  if (!root && use != ModeUse::kLaplace && std::exchange(mode.exact, false))
     root = posterior.spread_at(mode.centre, false);
   if (!root)
     throw NoAnswerError(
@@ -141,6 +136,40 @@ Mode find_mode(LogPosterior& posterior, ModeUse use) {
     mode.log_determinant += std::log(mode.root[j][j]);  // it is triangular
   posterior.softness = 0;
   posterior.evaluate(mode.centre, {&mode.value, 1}, {});
+  return mode;
+}
+
+/// Under a heavy-tailed prior, the data may hold up a mode of their own, far from the prior's.
+Mode with_far_mode(Mode near, LogPosterior& posterior, ModeUse use) {
+  constexpr double kWidening = 1e4;
+  constexpr double kLeastShare = 0.005;
+  BayesProblem wide = posterior.problem();
+  for (Prior& prior : wide.priors)
+    prior.scale *= prior.kind == Prior::Kind::kStudentT ? kWidening : 1;
+  LogPosterior loose(wide, posterior.control());
+  Mode far;
+  try {
+    far = climb_from(climb_from(start_of(posterior), loose, ModeUse::kStart).centre, posterior,
+                     ModeUse::kLaplace);
+  } catch (const NoAnswerError&) {
+    return near;
+  }
+  if (const Vector apart = near.whiten(far.centre); dot(apart, apart.data()) < 1) return near;
+  const double odds = std::exp(-std::abs(far.log_mass() - near.log_mass()));
+  const bool heavier = far.log_mass() > near.log_mass();
+  const bool chosen = use == ModeUse::kMap ? far.value > near.value : heavier;
+  if (chosen) std::swap(near, far);
+  if (odds > kLeastShare || chosen != heavier) near.rival = std::move(far.centre);
+  return near;
+}
+
+}  // namespace
+
+Mode find_mode(LogPosterior& posterior, ModeUse use) {
+  Mode mode = climb_from(start_of(posterior), posterior, use);
+  if (std::ranges::count(posterior.problem().priors, Prior::Kind::kStudentT, &Prior::kind) > 0)
+    mode = with_far_mode(std::move(mode), posterior, use);
+  if (use == ModeUse::kMap) sharpen(posterior, mode);
   return mode;
 }
 

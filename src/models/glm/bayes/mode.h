@@ -5,7 +5,7 @@
 namespace expfam {
 
 enum class ModeUse : std::uint8_t {
-  kMap,      ///< the mode of the parameters themselves; the result has no root
+  kMap,      ///< the mode of the parameters themselves
   kLaplace,  ///< the normal there, with positive parameters as logarithms
   kStart,    ///< the same, or any rough normal where that does not exist
 };
@@ -15,6 +15,12 @@ struct Mode : Gaussian {
   int iterations = 0;
   /// Whether it is the mode, with the observed curvature.
   bool exact = true;
+  /// Another mode with a share of the mass that matters, if one was found.
+  Vector rival = {};
+
+  [[nodiscard]] double log_mass() const {
+    return value + log_determinant + (double(centre.size()) * kLogTwoPi / 2);
+  }
 };
 
 Mode find_mode(LogPosterior& posterior, ModeUse use);

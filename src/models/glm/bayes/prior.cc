@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "distribution/spec.h"
+#include "models/glm/rank.h"
 #include "models/glm/start.h"
 #include "table/spelling.h"
 
@@ -36,14 +37,34 @@ double predictor_unit(const PriorInputs& inputs) {
          std::abs(linked.slope[0]);
 }
 
-std::vector<Prior> default_priors(const Extra& extra, const PriorInputs& inputs) {
+/// For each coefficient, 1 over the standard deviation that the other columns leave in its own.
+/// Where that is small, as for a year beside its square, modest effects need huge coefficients. All
+/// are 0 if the rows are so few that chance alone makes it small.
+Vector inverse_remainders(const PriorInputs& inputs) {
+  Vector result(inputs.rows.shape().columns);
+  if (inputs.response.observations < 2 * double(inputs.spread.mean.size())) return result;
+  const Rank rank = find_rank(inputs.rows, {}, {}, result, inputs.control);
+  const auto classes = double(inputs.regression.predictors + 1);
+  const double factor = std::sqrt(rank.rows / (classes > 2 ? 2 * classes : 1));
+  PassSums sums;
+  inputs.rows.sum({.basis = rank.basis, .information = Information::kUnit}, sums);
+  Cholesky cholesky;
+  cholesky.factorise(sums.information, rank.omitted, {}, inputs.control);
+  const RootForm covariance = to_design(rank.basis, cholesky.inverse());
+  for (std::size_t j = 0; j < result.size(); ++j) result[j] = factor * covariance.deviation(j);
+  return result;
+}
+
+std::vector<Prior> default_priors(const Extra& extra, const PriorInputs& inputs, bool needed) {
+  const Vector remainders =
+      needed ? inverse_remainders(inputs) : Vector(inputs.rows.shape().columns);
   const auto& [weight, means, variances] = inputs.spread;
   const double width = kWidth * predictor_unit(inputs);
-  const Vector start = flat_start(inputs.shape, inputs.regression, inputs.response);
+  const Vector start = flat_start(inputs.rows.shape(), inputs.regression, inputs.response);
   std::vector<Prior> priors;
-  for (std::size_t index = 0; index < inputs.shape.columns; ++index) {
+  for (std::size_t index = 0; index < inputs.rows.shape().columns; ++index) {
     const std::size_t j = index % means.size();
-    if (j == 0 && inputs.shape.intercept) {
+    if (j == 0 && inputs.rows.shape().intercept) {
       const double centre = inputs.regression.link->facts().means.upper == 1 ? 0 : start[index];
       const int digits = 3 + int(std::log10(1 + (std::abs(centre) / width)));
       Prior& prior =
@@ -60,11 +81,14 @@ std::vector<Prior> default_priors(const Extra& extra, const PriorInputs& inputs)
                           : means[j] != 0    ? std::abs(means[j])
                                              : 1;
     // Without an intercept, the coefficients must also reach the response's level.
-    const double level = inputs.shape.intercept
+    const double level = inputs.rows.shape().intercept
                              ? 0
                              : std::abs(central_predictor(inputs.regression, inputs.response) -
                                         (inputs.response.weighted_offset / weight));
-    priors.push_back(Prior::normal(0, rounded((width + (kWidth * level)) / spread, 3)));
+    priors.push_back(
+        Prior::normal(0, rounded((width + (kWidth * level)) / spread *
+                                     std::max(1.0, remainders[index] * std::sqrt(variances[j]) / 2),
+                                 3)));
   }
   if (extra.name.empty()) return priors;
   priors.push_back(Prior::parse(
@@ -109,6 +133,8 @@ Prior Prior::parse(const std::string& text, bool positive) {
                                        "gamma", "lognormal", "exponential"};
   const auto found = std::size_t(std::ranges::find(kinds, name) - kinds.begin());
   if (found == kinds.size()) refuse("there is no prior {}. {}", quote(name), suggest(name, kinds));
+  if (found == 0 && !parse_spec(text).arguments.empty())
+    refuse("the prior flat takes no numbers: it has no bounds");
   if (found == 0) return {.positive = positive};
   const Distribution distribution(text);
   if (!distribution.batch_shape().empty())
@@ -173,7 +199,10 @@ Extra extra_of(const Regression& regression, double dispersion) {
 std::vector<Prior> choose_priors(std::span<const std::string> stated,
                                  const std::vector<std::string>& names, const Extra& extra,
                                  const PriorInputs& inputs) {
-  std::vector<Prior> priors = default_priors(extra, inputs);
+  std::vector<Prior> priors =
+      default_priors(extra, inputs, std::ranges::none_of(stated, [](const std::string& one) {
+                       return split_statement(one).first.empty();
+                     }));
   const std::size_t width = inputs.spread.mean.size();
   std::vector<int> closeness(priors.size(), -1);
   std::vector<std::string> seen;
@@ -185,14 +214,15 @@ std::vector<Prior> choose_priors(std::span<const std::string> stated,
     const Prior prior = Prior::parse(text, !name.empty() && name == extra.name);
     bool used = name.empty();
     for (std::size_t j = 0; j < priors.size(); ++j) {
-      const bool is_coefficient = j < inputs.shape.columns;
+      const bool is_coefficient = j < inputs.rows.shape().columns;
       // With classes, a name is the class, a colon, and the column.
       const std::size_t prefix = is_coefficient && inputs.regression.has_classes()
                                      ? inputs.classes[1 + (j / width)].size() + 1
                                      : 0;
       const int how = name.empty() ? 0 : match(name, names[j], names[j].substr(prefix));
       const bool applies =
-          name.empty() ? is_coefficient && !(inputs.shape.intercept && j % width == 0) : how > 0;
+          name.empty() ? is_coefficient && !(inputs.rows.shape().intercept && j % width == 0)
+                       : how > 0;
       used = used || applies;
       if (applies && how > closeness[j]) std::tie(priors[j], closeness[j]) = std::pair(prior, how);
     }

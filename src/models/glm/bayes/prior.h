@@ -53,11 +53,12 @@ struct Extra {
 struct PriorInputs {
   const Regression& regression;
   const ResponseSums& response;
-  const SourceShape& shape;
+  RowSource& rows;
   const Spread& spread;
   /// The mean deviance of the rows about their common mean.
   double dispersion;
   std::span<const std::string> classes;
+  const Control& control;
 };
 
 Extra extra_of(const Regression& regression, double dispersion);

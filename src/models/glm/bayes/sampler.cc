@@ -14,10 +14,10 @@
 namespace expfam {
 namespace {
 
-/// Fewer could not show whether the chains agree.
-constexpr std::size_t kLeastDraws = 2000;
 constexpr double kMostRhat = 1.01;
 constexpr std::size_t kMostThinning = 32;
+/// For each draw, over all runs. It bounds the wait for a refusal.
+constexpr std::size_t kMostGradients = 1500;
 /// The share of divergent transitions that is only warned of, once the steps are as short as they
 /// get.
 constexpr double kRareDivergences = 1e-3;
@@ -75,7 +75,7 @@ class Sampler {
 
   Draws run() {
     start();
-    if (try_quarter_turns()) return finish();
+    if (request_.rival.empty() && try_quarter_turns()) return finish();
     Tuning tuning{.step = 0.5, .aim = 0.8, .walls = problem_.regression.bounded()};
     for (const std::size_t window : {20, 30, 60}) {
       adapt(tuning, window);
@@ -87,10 +87,14 @@ class Sampler {
       const bool last = aim > 0.99;
       if (sample_until_mixed({tuning.step, 1, tuning.depth, 0, tuning.walls}, last))
         return finish();
-      if (!last) refit_normal();
+      if (last || !can_afford(2)) break;
+      refit_normal();
     }
-    throw NoAnswerError(compose(
-        "the sampler did not converge: {}. Narrower priors or fewer columns may help", fault()));
+    throw NoAnswerError(
+        compose("the sampler did not converge: {}. {}", fault(),
+                request_.rival.empty()
+                    ? "Narrower priors, lighter tails or fewer columns may help"
+                    : "A heavy-tailed prior and the data each hold up a mode of their own"));
   }
 
  private:
@@ -106,8 +110,10 @@ class Sampler {
       if (std::ranges::none_of(values, is_low)) break;
       for (std::size_t k = 0; k < z.size(); ++k) z[k] *= is_low(values[k / size_]) ? 0.5 : 1;
     }
-    for (Chain& chain : chains_)
+    for (Chain& chain : chains_) {
       chain.point.assign(&z[chain.index * size_], &z[chain.index * size_] + size_);
+      if (chain.index % 2 == 1 && !request_.rival.empty()) chain.point = request_.rival;
+    }
   }
 
   void advance_all(const Tuning& tuning, std::size_t draws, std::size_t thin = 1) {
@@ -185,11 +191,17 @@ class Sampler {
       if (double(total(&Chain::divergences)) > (last ? kRareDivergences * double(transitions_) : 0))
         return false;
       if (mixed) return true;
-      // Trajectories that never end would make this take hours.
-      if (thin > 1 && total(&Chain::gradients) > 500 * transitions_) return false;
-      thin *= worst_size() < request_.least_effective / 2 ? 4 : 2;
+      const std::size_t factor = worst_size() < request_.least_effective / 2 ? 4 : 2;
+      if (!can_afford(factor)) break;
+      thin *= factor;
     }
     return false;
+  }
+
+  /// A run that many times as long as the last.
+  [[nodiscard]] bool can_afford(std::size_t factor) const {
+    return gradients_ + (factor * total(&Chain::gradients)) <
+           kMostGradients * length_ * chains_.size();
   }
 
   [[nodiscard]] double worst_size() const {
@@ -207,9 +219,8 @@ class Sampler {
   }
 
   [[nodiscard]] std::string fault() const {
-    if (const std::size_t count = total(&Chain::divergences);
-        double(count) > kRareDivergences * double(transitions_)) {
-      return compose("{} of {} transitions diverged, even with short steps", count, transitions_);
+    if (const std::size_t count = total(&Chain::divergences); count > 0) {
+      return compose("{} of {} transitions diverged", count, transitions_);
     }
     const auto worst = std::ranges::min_element(
         mixing_, {}, [](const Mixing& one) { return std::min(one.ess_bulk, one.ess_tail); });

@@ -5,6 +5,9 @@
 
 namespace expfam {
 
+/// Fewer could not show whether the chains agree, and would give rough intervals.
+inline constexpr std::size_t kLeastDraws = 2000;
+
 struct SampleRequest {
   /// Of all chains together.
   std::size_t draws;
@@ -13,6 +16,8 @@ struct SampleRequest {
   std::uint64_t seed;
   /// The parameters', for a refusal.
   const std::vector<std::string>& names;
+  /// If not empty, half of the chains start at this z, so that a failure to cross shows.
+  Vector rival;
 };
 
 struct Draws {

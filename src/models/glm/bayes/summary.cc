@@ -74,7 +74,7 @@ void describe_posterior(const Posterior& posterior, Json& fit) {
   }
   for (const auto& [name, member] : kNumbers) fit[name] = describe(posterior.*member);
   if (posterior.sampled()) {
-    fit.update({{"draws", posterior.draws.size() / posterior.mean.size()},
+    fit.update({{"draws", posterior.requested},
                 {"chains", posterior.chains},
                 {"divergences", posterior.divergences},
                 {"gradients", posterior.gradients}});
@@ -91,6 +91,7 @@ Json save_posterior(const Posterior& posterior) {
   Json saved{{"extra", posterior.extra},
              {"positive", std::vector<bool>(posterior.positive.begin(), posterior.positive.end())},
              {"chains", posterior.chains},
+             {"requested", posterior.requested},
              {"draws", describe(posterior.draws)}};
   if (posterior.loo)
     saved.update({{"loo_pointwise", describe(posterior.loo->pointwise)},
@@ -102,6 +103,7 @@ Posterior load_posterior(const Json& fit, const Json& saved) {
   Posterior posterior{.extra = saved.at("extra"),
                       .draws = read_numbers(saved.at("draws")),
                       .chains = saved.at("chains"),
+                      .requested = saved.at("requested"),
                       .divergences = fit.value("divergences", std::size_t(0)),
                       .gradients = fit.value("gradients", std::size_t(0))};
   for (const Json& flag : saved.at("positive"))
@@ -125,7 +127,10 @@ Posterior load_posterior(const Json& fit, const Json& saved) {
                      read_numbers(saved.at("loo_frequency"))};
   }
   const std::size_t size = posterior.mean.size();
-  if (size == 0 || posterior.positive.size() != size || posterior.chains > posterior.draws.size() ||
+  if (size == 0 || posterior.draws.empty() != (fit.at("method") == "map") ||
+      posterior.requested > posterior.draws.size() / size ||
+      (posterior.requested == 0) != posterior.draws.empty() || posterior.positive.size() != size ||
+      posterior.chains > posterior.draws.size() ||
       (posterior.chains == 0 && !posterior.draws.empty()) ||
       posterior.draws.size() % (size * std::max<std::size_t>(posterior.chains, 1)) != 0 ||
       !std::ranges::all_of(posterior.draws, [](double value) { return std::isfinite(value); }) ||
@@ -135,16 +140,29 @@ Posterior load_posterior(const Json& fit, const Json& saved) {
   return posterior;
 }
 
-std::vector<Column> draws_of(const Fit& fit) {
-  if (!fit.posterior || fit.posterior->draws.empty())
-    refuse("the method {} gives no draws", fit.method);
-  const Posterior& posterior = *fit.posterior;
+Array requested_draws(const Posterior& posterior) {
   const std::size_t size = posterior.mean.size();
-  const std::size_t count = posterior.draws.size() / size;
+  const std::size_t each = divide_up(posterior.requested, posterior.chains) * size;
+  const std::size_t chains = posterior.requested % posterior.chains == 0 ? posterior.chains : 1;
+  Array draws{{chains, posterior.requested / chains, size}, {}};
+  for (std::size_t first = 0; first < posterior.draws.size();
+       first += posterior.draws.size() / posterior.chains) {
+    draws.values.insert(draws.values.end(), &posterior.draws[first],
+                        &posterior.draws[first] + each);
+  }
+  draws.values.resize(posterior.requested * size);
+  return draws;
+}
+
+std::vector<Column> draws_of(const Fit& fit) {
+  const Posterior& posterior = *fit.posterior;
+  const auto draws = std::make_shared<const Array>(requested_draws(posterior));
+  const std::size_t size = posterior.mean.size();
+  const std::size_t count = posterior.requested;
   Vector chain(count);
   Vector draw(count);
   for (std::size_t k = 0; k < count; ++k) {
-    const auto [whole, rest] = std::lldiv(std::int64_t(k), std::int64_t(count / posterior.chains));
+    const auto [whole, rest] = std::lldiv(std::int64_t(k), std::int64_t(draws->shape[1]));
     chain[k] = double(whole + 1);
     draw[k] = double(rest + 1);
   }
@@ -154,7 +172,7 @@ std::vector<Column> draws_of(const Fit& fit) {
   names.push_back(posterior.extra);
   for (std::size_t j = 0; j < size; ++j) {
     columns.push_back({names[j], ColumnKind::kNumber,
-                       Numbers(&posterior.draws[j], count, std::ptrdiff_t(size), fit.posterior)});
+                       Numbers(&draws->values[j], count, std::ptrdiff_t(size), draws)});
   }
   return columns;
 }

@@ -158,7 +158,8 @@ void NetPath::work_on(std::span<const char> wanted) {
   }
   if (working_ && std::ranges::includes(working_->columns, columns))
     return;  // and its curvature serves on
-  working_.emplace(*this, std::move(columns));
+  working_.reset();
+  working_ = std::make_unique<WorkingSet>(*this, std::move(columns));
 }
 
 bool NetPath::descend(Point& point, const Point& last, const Point& before, double tolerance) {

@@ -75,7 +75,7 @@ class NetPath {
   /// The last two solutions.
   Point last_;
   Point before_;
-  std::optional<WorkingSet> working_;
+  std::unique_ptr<WorkingSet> working_;
   int iterations_ = 0;
 };
 
