@@ -18,6 +18,8 @@ namespace {
 // Both products, in both memory orders, are one of two loops over several lines (rows or columns)
 // at a time: each line's dot product with a vector, or a combination of the lines.
 
+constexpr std::size_t kLinesAtOnce = 8;
+
 struct RowAt {
   const double* block;
   std::size_t stride;
@@ -32,7 +34,14 @@ struct RowAt {
 struct ColumnAt {
   const double* const* columns;
   const double* operator()(std::size_t j) const { return columns[j]; }
-  void fetch(std::size_t /*j*/, std::size_t /*i*/) const {}
+  /// If not 0, how many there are. The processor cannot foresee many short columns, so while two
+  /// are read, the two in the next group are fetched.
+  std::size_t count = 0;
+  void fetch(std::size_t j, std::size_t i) const {
+    if (j + kLinesAtOnce + 2 > count) return;
+    hwy::Prefetch(columns[j + kLinesAtOnce] + i);
+    hwy::Prefetch(columns[j + kLinesAtOnce + 1] + i);
+  }
 };
 
 template <std::size_t kLines, class LineAt>
@@ -60,7 +69,6 @@ HWY_INLINE void add_all_dots(LineAt line_at, std::size_t lines, std::size_t leng
 template <class LineAt>
 HWY_INLINE void add_all_lines(LineAt line_at, std::size_t lines, std::size_t length,
                               const double* v, double* out) {
-  constexpr std::size_t kLinesAtOnce = 8;
   for (std::size_t first = 0; first < lines; first += kLinesAtOnce) {
     const std::size_t end = std::min(lines, first + kLinesAtOnce);
     for_lanes(length, [&](Lanes at) HWY_ATTR {
@@ -82,7 +90,8 @@ HWY_FLATTEN void product(const DenseRows& x, const double* v, double* out) {
   if (x.block_width > 0) {
     add_all_dots(RowAt{x.block, x.block_stride}, x.count, x.block_width, v, out);
   }
-  add_all_lines(ColumnAt{x.columns.data()}, x.columns.size(), x.count, v + x.block_width, out);
+  add_all_lines(ColumnAt{x.columns.data(), x.columns.size()}, x.columns.size(), x.count,
+                v + x.block_width, out);
 }
 
 HWY_FLATTEN void transposed_product(const DenseRows& x, const double* v, double* out) {
@@ -197,10 +206,10 @@ struct Several {
 
   template <class LineAt>
   HWY_INLINE void add_all_lines(LineAt line_at, std::size_t lines, std::size_t length) const {
-    constexpr std::size_t kLinesAtOnce = 32;
+    constexpr std::size_t kGroup = 32;
     constexpr std::size_t kStrip = 3 * kRegisterLanes;
-    for (std::size_t first = 0; first < lines; first += kLinesAtOnce) {
-      const std::size_t end = std::min(lines, first + kLinesAtOnce);
+    for (std::size_t first = 0; first < lines; first += kGroup) {
+      const std::size_t end = std::min(lines, first + kGroup);
       std::size_t j = 0;
       for (; j + kStrip <= length; j += kStrip) add_lines<3>(line_at, first, end, j, kStrip);
       for (; j < length; j += kRegisterLanes) add_lines<1>(line_at, first, end, j, length - j);

@@ -65,6 +65,26 @@ class Halves {
   double total_ = 0;
 };
 
+/// Draws spread smoothly, so dealing them into as many even bins leaves little to sort.
+Ranked sort_draws(const Vector& draws) {
+  const auto [low, high] = std::ranges::minmax(draws);
+  const double scale = high > low && std::isfinite(high - low) ? double(draws.size() - 1) : 0;
+  const auto bin_of = [&](double value) {
+    return scale > 0 ? std::size_t((value - low) / (high - low) * scale) : 0;
+  };
+  std::vector<std::size_t> places(draws.size() + 1);
+  for (const double value : draws) ++places[bin_of(value) + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  Ranked sorted(draws.size());
+  for (std::size_t k = 0; k < draws.size(); ++k) sorted[places[bin_of(draws[k])]++] = {draws[k], k};
+  for (std::size_t bin = 0, first = 0; bin < draws.size(); first = places[bin++]) {
+    if (places[bin] > first + 1)
+      std::ranges::sort(std::span(sorted).subspan(first, places[bin] - first), {},
+                        &Ranked::value_type::first);
+  }
+  return sorted;
+}
+
 Vector normalised(const Ranked& sorted, const Vector& scores) {
   Vector values(sorted.size());
   for (std::size_t first = 0, end = 1; first < sorted.size(); first = end++) {
@@ -97,9 +117,9 @@ std::vector<Mixing> judge_chains(std::span<const double> draws, std::size_t chai
   Distribution("normal(0, 1)").evaluate(Function::kQuantile, levels, scores, {.threads = 1});
   std::vector<Mixing> result(size);
   for_each_chunk(control, "checking the chains", size, [&](std::size_t j, std::size_t /*worker*/) {
-    Ranked sorted(count);
-    for (std::size_t k = 0; k < count; ++k) sorted[k] = {draws[(k * size) + j], k};
-    std::ranges::sort(sorted, {}, &Ranked::value_type::first);
+    Vector own(count);
+    for (std::size_t k = 0; k < count; ++k) own[k] = draws[(k * size) + j];
+    const Ranked sorted = sort_draws(own);
     const Halves bulk(normalised(sorted, scores), 2 * chains);
     result[j] = {
         std::max(bulk.rhat(), Halves(normalised(folded(sorted), scores), 2 * chains).rhat()),
