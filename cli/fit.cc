@@ -1,7 +1,5 @@
 // fit and anova.
 
-#include <algorithm>
-
 #include <nlohmann/json.hpp>
 
 #include "base/file.h"
@@ -121,7 +119,7 @@ class FitCommand final : public ModelCommand {
     }
     read_numbers();
     prepare();
-    if (draws_file_ && !gives_draws())
+    if (draws_file_ && !gives_draws(options_.method))
       refuse("--save-draws needs a method that gives draws, such as bayes");
     const std::unique_ptr<Data> data = open(opener);
     Fit result = fit(formula_, *data, options_);
@@ -154,13 +152,9 @@ class FitCommand final : public ModelCommand {
     write_file(path, bytes);
   }
 
-  [[nodiscard]] bool gives_draws() const {
-    return std::ranges::count(kBayesianMethods, options_.method) > 0 && options_.method != "map";
-  }
-
   void read_numbers() {
     constexpr std::size_t kUsualLooRows = 20'000;
-    options_.loo_rows = loo_ ? SIZE_MAX : save_ && gives_draws() ? kUsualLooRows : 0;
+    options_.loo_rows = loo_ ? SIZE_MAX : save_ && gives_draws(options_.method) ? kUsualLooRows : 0;
     if (draws_) options_.draws = whole_number(*draws_, "--draws");
     if (level_) options_.level = number(*level_, "--level");
     if (alpha_) options_.alpha = number(*alpha_, "--alpha");
@@ -174,8 +168,12 @@ class FitCommand final : public ModelCommand {
   }
 
   void add_margins(const Data& data, Fit& result, Json& description) const {
-    const Margins effects =
-        margins(result.model, data, {.where = options_.where, .control = control()});
+    std::string used = options_.where.empty() ? "" : "(" + options_.where + ")";
+    for (const std::string& labels : {options_.cluster, options_.strata}) {
+      if (!labels.empty())
+        used += compose("{}!is.na({})", used.empty() ? "" : " & ", formula_name(labels));
+    }
+    const Margins effects = margins(result.model, data, {.where = used, .control = control()});
     for (const Warning& warning : effects.warnings) {
       if (warning.code == "no_margin") result.warnings.push_back(warning);
     }

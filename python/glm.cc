@@ -193,20 +193,23 @@ void bind_prediction(nb::module_& module) {
   module.def(
       "predict",
       [](const Fit& fit, const Data& data, const std::string& unseen, bool intervals, double level,
-         int threads) {
-        return fit.model.predict(data,
-                                 {unseen_named(unseen), intervals, level, interruptible(threads)});
+         std::uint64_t seed, int threads) {
+        return fit.model.predict(
+            data, {unseen_named(unseen), intervals, level, interruptible(threads), seed});
       },
       Unlocked());
   module.def(
       "predict_arrays",
       [](const Fit& fit, const std::vector<InputArray>& x, std::size_t columns,
-         const OptionalArray& offset, bool intervals, double level, int threads) {
-        return fit.model.predict(
-            to_predictors(x, columns), to_numbers(offset),
-            {.intervals = intervals, .level = level, .control = interruptible(threads)});
+         const OptionalArray& offset, bool intervals, double level, std::uint64_t seed,
+         int threads) {
+        return fit.model.predict(to_predictors(x, columns), to_numbers(offset),
+                                 {.intervals = intervals,
+                                  .level = level,
+                                  .control = interruptible(threads),
+                                  .seed = seed});
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
       Unlocked());
   module.def(
       "score",

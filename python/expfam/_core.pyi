@@ -68,7 +68,7 @@ def fit_arrays(
     /,
 ) -> Fit: ...
 def predict(
-    fit: Fit, data: Data, unseen: str, intervals: bool, level: float, threads: int, /
+    fit: Fit, data: Data, unseen: str, intervals: bool, level: float, seed: int, threads: int, /
 ) -> Prediction: ...
 def predict_arrays(
     fit: Fit,
@@ -77,6 +77,7 @@ def predict_arrays(
     offset: _Array | None,
     intervals: bool,
     level: float,
+    seed: int,
     threads: int,
     /,
 ) -> Prediction: ...

@@ -206,6 +206,7 @@ class Fit:
         *,
         intervals: Literal[False] = ...,
         level: float = ...,
+        seed: int = ...,
         offset: ArrayLike | None = ...,
         unseen: Unseen = ...,
         na: str | Sequence[str] | None = ...,
@@ -219,6 +220,7 @@ class Fit:
         *,
         intervals: Literal[True],
         level: float = ...,
+        seed: int = ...,
         offset: ArrayLike | None = ...,
         unseen: Unseen = ...,
         na: str | Sequence[str] | None = ...,
@@ -231,6 +233,7 @@ class Fit:
         *,
         intervals: bool = False,
         level: float = 0.95,
+        seed: int = 0,
         offset: ArrayLike | None = None,
         unseen: Unseen = "error",
         na: str | Sequence[str] | None = None,
@@ -248,13 +251,13 @@ class Fit:
                 raise InputError(f"the columns are {columns}, but the fit's were {self._columns}")
             offsets = _arrays.optional_vector(offset, "offset")
             result = _core.predict_arrays(
-                self._core, *_arrays.matrix(data), offsets, intervals, level, threads or 0
+                self._core, *_arrays.matrix(data), offsets, intervals, level, seed, threads or 0
             )
         elif offset is not None:
             raise InputError("a formula takes its offset from the data, not from offset=")
         else:
             result = _core.predict(
-                self._core, open_data(data, na), unseen, intervals, level, threads or 0
+                self._core, open_data(data, na), unseen, intervals, level, seed, threads or 0
             )
         issue(result.warnings)
         lists = result.take_columns()

@@ -145,7 +145,7 @@ def test_saving_never_loses_a_file(run, program, tmp_path):
 
 def test_a_damaged_or_newer_model_is_refused(tmp_path):
     saved = json.loads((ROOT / "tests/data/format-1.json").read_text())
-    changes = [({"format_version": 2}, "newer expfam"), ({"coefficients": [1]}, "1 number, not 6")]
+    changes = [({"format_version": 3}, "newer expfam"), ({"coefficients": [1]}, "1 number, not 6")]
     changes += [({key: [[[99, 1]]]}, "cannot load") for key in saved]
     for change, message in changes:
         (tmp_path / "model.json").write_text(json.dumps(saved | change))

@@ -310,3 +310,11 @@ def test_a_terminal_shows_progress_and_an_interrupt_ends_the_run(program, tmp_pa
             child.wait()
         os.close(screen)
         os.close(terminal)
+
+
+def test_a_margin_that_needs_a_missing_value_is_refused_for_every_method():
+    x = np.linspace(-1, 1, 40)
+    data = {"g": list("ab") * 20, "x": x, "z": np.tile([np.nan, 1], 20) * x, "y": np.sin(9 * x)}
+    for method in ("mle", "laplace"):
+        fit = ef.fit('y ~ ifelse(g == "a", x, z)', data, method=method)
+        assert np.isnan(fit.margins(data).estimate[0])

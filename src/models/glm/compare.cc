@@ -20,6 +20,8 @@ int measure_of(const FitSummary& fit) {
 void check_alike(const Model::State& first, const Model::State& other, const std::string& both) {
   const RowMark& a = first.rows;
   const RowMark& b = other.rows;
+  if (std::isnan(a.responses + b.responses))
+    refuse("one of {} does not record its rows; fit it again", both);
   if (first.summary.n != other.summary.n)
     refuse("{} were fitted to different rows: {} and {} of them", both, first.summary.n,
            other.summary.n);
@@ -113,7 +115,7 @@ void compare_posteriors(const std::vector<Model>& models, Comparison& result) {
     if (rivals > 1) row.log_bayes_factor = posterior.log_evidence - most_evidence;
     for (const Warning& warning : fit.warnings) {
       if (warning.code == "loo" || warning.code == "approximation" ||
-          warning.code == "divergences") {
+          warning.code == "divergences" || warning.code == "several_modes") {
         result.warnings.push_back(
             {warning.code, compose("in {}, {}", quote(row.name), printable(warning.message))});
       }

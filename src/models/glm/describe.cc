@@ -72,7 +72,8 @@ Path read_path(const Json& described, std::size_t size) {
     path.coefficients.push_back(read_numbers(row));
   const auto is_ragged = [&](const Vector& row) { return row.size() != size; };
   const auto is_short = [&](const auto& list) {
-    return !(path.*list.second).empty() && (path.*list.second).size() != path.coefficients.size();
+    const bool absent = std::string_view(list.first).starts_with("cv") && path.cv_deviance.empty();
+    return (path.*list.second).size() != (absent ? 0 : path.coefficients.size());
   };
   if (std::ranges::any_of(path.coefficients, is_ragged) ||
       std::ranges::any_of(kPathLists, is_short))

@@ -112,7 +112,7 @@ class Estimator {
     summary_.log_likelihood = scaled && summary_.df_residual == 0 && !summary_.penalised()
                                   ? kInfinity
                                   : density.log_likelihood;
-    if (regression_.quasi || response_.fractional || summary_.vcov == "survey")
+    if (regression_.quasi || response_.fractional || summary_.n_strata > 0)
       summary_.log_likelihood = kNaN;
     const double parameters = rank + (scaled ? 1 : 0) + (regression_.estimates_shape() ? 1 : 0);
     summary_.aic = (2 * parameters) - (2 * summary_.log_likelihood);

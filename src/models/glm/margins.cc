@@ -210,7 +210,11 @@ class Averager {
       table.add(std::move(column));
     }
     const Frame frame = prediction_frame(table, *encoding_, options_.unseen, options_.control);
-    if (has_draws()) return sum_under_draws(model_, frame, weights, options_.control);
+    if (has_draws()) {
+      Matrix sums = sum_under_draws(model_, frame, weights, options_.control);
+      if (frame.rows.size() != weights.size()) std::ranges::fill(sums.flat(), kNaN);
+      return sums;
+    }
     const Prediction prediction =
         predict_frame(model_, frame, {.intervals = false, .control = options_.control});
     const Layout layout(frame.design);

@@ -313,6 +313,8 @@ Prediction Model::predict(const Predictors& x, const Numbers& offset,
   if (shape.has_offset && offset.empty() && x.storage().rows > 0) {
     refuse("the model was fitted with an offset, so it needs one");
   }
+  if (!offset.empty() && !state_->summary.classes.empty())
+    refuse("the multinomial family takes no offset");
   if (!offset.empty()) check_length(x, named);
   if (const MissingCounts missing = drop_missing(frame, {&named, 1}); !missing.empty()) {
     frame.warnings.push_back(rows_unpredicted(frame.rows.total() - frame.rows.size(), missing));

@@ -17,7 +17,7 @@ namespace expfam {
 namespace {
 
 constexpr std::string_view kKind = "glm";
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 
 Json save_sparse(const std::vector<SparseVector>& vectors) {
   Json list = Json::array();
@@ -82,7 +82,10 @@ Model::State load_state(const Json& saved) {
     state.rows = {rows.at("total"), rows.at("kept"), read_number(rows.at("responses")),
                   rows.at("size")};
   state.estimated_shape = saved.value("estimated_shape", false);
-  if (saved.at("from_arrays").get<bool>()) {
+  if (saved.at("from_arrays").get<bool>() && saved.at("format_version") == 1) {
+    const Formula formula = load_encoding(saved.at("design")).formula;
+    state.arrays = {formula.variables.size(), formula.intercept, !formula.offsets.empty()};
+  } else if (saved.at("from_arrays").get<bool>()) {
     const Json& arrays = saved.at("design");
     state.arrays = {arrays.at("width"), arrays.at("intercept"), arrays.at("has_offset")};
     if (state.arrays->width > state.summary.estimate.size())

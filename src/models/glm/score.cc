@@ -23,6 +23,8 @@ Regression regression_of(const FitSummary& fit, const Family* own) {
   Regression regression =
       choose_regression(fit.power >= 2 ? "tweedie(2)" : fit.family, own, fit.link)
           .with_shape(shape_of(fit));
+  if (regression.has_classes() == fit.classes.empty())
+    refuse("the saved model is damaged: its classes do not match its family");
   regression.predictors = predictors_of(fit);
   return regression;
 }

@@ -46,8 +46,11 @@ void check_width(const DesignMatrix& design, const Regression& regression) {
 }  // namespace
 
 Regression regression_of(const FitOptions& options, bool clustered, bool sampled) {
-  check_choice("method", options.method,
-               {"mle", "firth", "map", "laplace", "vi", "ep", "nuts", "bayes"});
+  if (options.method != "mle") {
+    std::vector<std::string> methods{"mle", "firth"};
+    methods.insert(methods.end(), kBayesianMethods.begin(), kBayesianMethods.end());
+    check_choice("method", options.method, methods);
+  }
   check_choice("kind of interval", options.intervals, {"wald", "profile"});
   check_level(options.level);
   if (options.control.threads < 0) refuse("the number of threads cannot be negative");

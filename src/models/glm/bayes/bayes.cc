@@ -22,6 +22,7 @@ namespace {
 /// `bayes` is as accurate as this many independent draws, and `nuts` as this many at least.
 constexpr double kPromised = 1500;
 constexpr double kLeastEffective = 400;
+constexpr std::size_t kUsualDraws = 4000;
 
 /// Whether the approximation, with its mean corrected, is within the errors of the promised draws.
 bool is_accurate(const Discrepancy& found) {
@@ -180,14 +181,15 @@ class Bayesian {
       return take_normal(mode);
     }
     summary_.method = "nuts";
-    const bool promised = options_.method == "bayes" && !options_.draws;
-    take_draws(sample_posterior(problem_, team, mode,
-                                {draws(), promised ? kPromised : kLeastEffective, options_.seed,
-                                 names_, mode.rival.empty() ? Vector() : mode.whiten(mode.rival)},
-                                options_.control));
+    const bool promised = options_.method == "bayes";
+    take_draws(sample_posterior(
+        problem_, team, mode,
+        {std::max(draws(), promised ? kUsualDraws : 0), promised ? kPromised : kLeastEffective,
+         options_.seed, names_, mode.rival.empty() ? Vector() : mode.whiten(mode.rival)},
+        options_.control));
   }
 
-  [[nodiscard]] std::size_t draws() const { return options_.draws.value_or(4000); }
+  [[nodiscard]] std::size_t draws() const { return options_.draws.value_or(kUsualDraws); }
 
   void take_point(Vector point) {
     problem_.to_parameters(point);
@@ -327,13 +329,17 @@ class Bayesian {
 
 }  // namespace
 
+bool gives_draws(const std::string& method) {
+  return std::ranges::count(kBayesianMethods, method) > 0 && method != "map";
+}
+
 bool is_bayesian(const FitOptions& options) {
   const bool bayesian = std::ranges::count(kBayesianMethods, options.method) > 0;
   if (!bayesian && !options.priors.empty())
     refuse("priors need a Bayesian method: {}", join(kBayesianMethods));
   if (options.draws && (*options.draws == 0 || *options.draws > kMaxDrawnNumbers))
     refuse("draws must be from 1 to {}, not {}", kMaxDrawnNumbers, *options.draws);
-  if ((options.loo_rows > 0 || options.draws) && (!bayesian || options.method == "map"))
+  if ((options.loo_rows > 0 || options.draws) && !gives_draws(options.method))
     refuse("draws and leave-one-out need a method such as bayes, not {}", options.method);
   return bayesian;
 }
