@@ -93,6 +93,11 @@ void compare_likelihoods(const std::vector<Model>& models, Comparison& result) {
   }
 }
 
+const Loo* loo_of(const Posterior& posterior) {
+  const std::optional<Loo>& loo = posterior.loo;
+  return loo ? &*loo : nullptr;
+}
+
 void compare_posteriors(const std::vector<Model>& models, Comparison& result) {
   double most_evidence = -kInfinity;
   int rivals = 0;
@@ -101,8 +106,8 @@ void compare_posteriors(const std::vector<Model>& models, Comparison& result) {
     const Posterior& posterior = *model.state().summary.posterior;
     most_evidence = std::fmax(most_evidence, posterior.log_evidence);
     rivals += std::isnan(posterior.log_evidence) ? 0 : 1;
-    if (posterior.loo && (best == nullptr || posterior.loo->elpd > best->elpd))
-      best = &*posterior.loo;
+    const Loo* loo = loo_of(posterior);
+    if (loo != nullptr && (best == nullptr || loo->elpd > best->elpd)) best = loo;
   }
   for (std::size_t k = 0; k < models.size(); ++k) {
     const FitSummary& fit = models[k].state().summary;
@@ -127,7 +132,7 @@ void compare_posteriors(const std::vector<Model>& models, Comparison& result) {
                "{} has no evidence, as with vi or a flat prior, so the Bayes factors leave it out",
                quote(row.name))});
     }
-    const Loo* loo = posterior.loo ? &*posterior.loo : nullptr;
+    const Loo* loo = loo_of(posterior);
     if (loo == nullptr) {
       result.warnings.push_back(
           {"loo", compose("{} has no leave-one-out; fit it with --loo", quote(row.name))});
