@@ -20,6 +20,24 @@ def _check_formula(formula: str) -> None:
         raise InputError("the formula comes first, then the data: fit('y ~ x', data)")
 
 
+def _options(
+    threads: int | None,
+    *,
+    event: str | float | None = None,
+    prior: str | Sequence[str] | None = None,
+    loo: bool = False,
+    **given: Any,
+) -> _core.FitOptions:
+    return configure(
+        _core.FitOptions(),
+        threads,
+        event=None if event is None else str(event),
+        prior=[prior] if isinstance(prior, str) else prior,
+        loo_rows=sys.maxsize if loo else None,
+        **given,
+    )
+
+
 def fit(
     formula: str,
     data: Any,
@@ -86,8 +104,7 @@ def fit(
         NoAnswerError: The input is fine, but no trustworthy answer exists or was reached.
     """
     _check_formula(formula)
-    options = configure(
-        _core.FitOptions(),
+    options = _options(
         threads,
         family=family,
         link=link,
@@ -99,7 +116,7 @@ def fit(
         sampling_weights=sampling_weights,
         strata=strata,
         where=where,
-        event=None if event is None else str(event),
+        event=event,
         intervals=intervals,
         level=level,
         diagnostics=diagnostics,
@@ -107,9 +124,9 @@ def fit(
         alpha=alpha,
         lambda_min_ratio=lambda_min_ratio,
         folds=folds,
-        prior=[prior] if isinstance(prior, str) else prior,
+        prior=prior,
         draws=draws,
-        loo_rows=sys.maxsize if loo else None,
+        loo=loo,
         seed=seed,
     )
     core = _core.fit(formula, open_data(data, na), options)
@@ -141,15 +158,14 @@ def anova(
 ) -> Anova:
     """Tests each term after those before it; with `drop`, after all that do not contain it."""
     _check_formula(formula)
-    options = configure(
-        _core.FitOptions(),
+    options = _options(
         threads,
         family=family,
         link=link,
         weights=weights,
         frequency=frequency,
         where=where,
-        event=None if event is None else str(event),
+        event=event,
     )
     result = Anova(*_core.anova(formula, open_data(data, na), options, drop))
     result.warn()
@@ -188,8 +204,7 @@ def fit_arrays(
 
     The coefficients are "(Intercept)", "x1", "x2", and so on. Rows with a NaN are dropped.
     """
-    options = configure(
-        _core.FitOptions(),
+    options = _options(
         threads,
         family=family,
         link=link,
@@ -202,9 +217,9 @@ def fit_arrays(
         alpha=alpha,
         lambda_min_ratio=lambda_min_ratio,
         folds=folds,
-        prior=[prior] if isinstance(prior, str) else prior,
+        prior=prior,
         draws=draws,
-        loo_rows=sys.maxsize if loo else None,
+        loo=loo,
         seed=seed,
     )
     vectors = [

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/constants.h"
+#include "base/logs.h"
 #include "base/text.h"
 #include "families/domains.h"
 #include "families/law.h"
@@ -79,11 +80,6 @@ double expect_statistics(const Law& law, const Line& line, const Vector& centre,
       }
     }
   });
-}
-
-double log_sum(double a, double b) {
-  return a == -kInfinity || std::isnan(b) ? b
-                                          : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 
 /// For one member, from the masses between the points in their order.

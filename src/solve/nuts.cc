@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/constants.h"
+#include "base/logs.h"
 #include "base/parallel.h"
 #include "linalg/products.h"
 #include "simd/random.h"
@@ -20,10 +21,6 @@ namespace {
 constexpr double kDivergence = 1000;
 /// With longer steps, a doubling could pass over the half turn unseen.
 constexpr double kLongestStep = 0.9;
-
-double log_sum(double a, double b) {
-  return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
-}
 
 /// A function that pauses whenever it needs a gradient.
 class Pausing {

@@ -70,13 +70,13 @@ class ArrayFit {
     // A NaN or an infinity makes the first pass fail, so X is searched for one only after a
     // failure.
     try {
-      if (surely_finite(strata_) && surely_finite(clusters_)) return fit_rows(0);
+      if (surely_finite(strata_) && surely_finite(clusters_)) return fit_rows();
     } catch (const NoAnswerError&) {
       if (!drop_incomplete()) throw;
-      return fit_rows(dropped_);
+      return fit_rows();
     }
     drop_incomplete();
-    return fit_rows(dropped_);
+    return fit_rows();
   }
 
  private:
@@ -104,10 +104,10 @@ class ArrayFit {
     return true;
   }
 
-  Fit fit_rows(std::size_t dropped) {
+  Fit fit_rows() {
     Model::State state{.arrays = ArrayShape{arrays_.x.storage().width, arrays_.intercept,
                                             !arrays_.offset.empty()}};
-    state.summary.n_dropped = dropped;
+    state.summary.n_dropped = dropped_;
     Column clusters{.name = "cluster", .values = clusters_};
     if (survey_) {
       SurveyUnits units = survey_units({.name = "strata", .values = arrays_.strata},

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/text.h"
 #include "design/tile.h"
@@ -79,7 +80,7 @@ class Averager {
     for (const Numbers& weights : {frame.weights, frame.frequency}) {
       for_each_value<double>(weights, [&](std::size_t i, double weight) { shares_[i] *= weight; });
     }
-    const double total = dot(shares_, Vector(kept.size(), 1).data());
+    const double total = std::reduce(shares_.begin(), shares_.end());
     for (double& share : shares_) share /= total;
     result_ = {{}, level, std::move(frame.warnings)};
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/text.h"
 #include "models/glm/predict.h"
@@ -67,7 +68,7 @@ class Scorer {
       }
       result.n += weights_[i] > 0 ? frequency_[i] : 0;
     }
-    const double weight = dot(weights_, Vector(rows_, 1).data());
+    const double weight = std::reduce(weights_.begin(), weights_.end());
     if (!(weight > 0)) throw NoAnswerError("the model has a prediction for none of these rows");
     const bool outcomes =
         regression_.has_classes() || regression_.has_support(DevianceFacts::Support::kProportions);
@@ -79,7 +80,7 @@ class Scorer {
       if (const double area = area_under(k, outcomes); !std::isnan(area)) areas.push_back(area);
       add_groups(k, result.groups);
     }
-    const double area = dot(areas, Vector(areas.size(), 1).data()) / double(areas.size());
+    const double area = std::reduce(areas.begin(), areas.end()) / double(areas.size());
     (outcomes ? result.auc : result.gini) = outcomes ? 1 - area : 1 - (2 * area);
     regression_.has_classes() ? compare_classes(weight, result) : compare_means(result);
     result.mean_deviance = result.deviance / weight;

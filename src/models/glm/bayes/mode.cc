@@ -56,7 +56,9 @@ Vector start_of(LogPosterior& posterior) {
         problem.regression.etas, central_predictor(problem.regression, response), point,
         posterior.control());
   }
-  const Spread spread = posterior.rows().sum_spread({})[0];
+  const bool any_positive =
+      std::ranges::any_of(std::span(problem.priors).first(point.size()), &Prior::positive);
+  const Spread spread = any_positive ? posterior.rows().sum_spread({})[0] : Spread{};
   for (std::size_t j = 0; j < point.size(); ++j) {
     if (!problem.priors[j].positive) continue;
     const std::size_t column = j % spread.mean.size();
@@ -140,7 +142,7 @@ Mode climb_from(const Vector& start, LogPosterior& posterior, ModeUse use) {
 }
 
 /// Under a heavy-tailed prior, the data may hold up a mode of their own, far from the prior's.
-Mode with_far_mode(Mode near, LogPosterior& posterior, ModeUse use) {
+Mode with_far_mode(Mode near, const Vector& start, LogPosterior& posterior, ModeUse use) {
   constexpr double kWidening = 1e4;
   constexpr double kLeastShare = 0.005;
   BayesProblem wide = posterior.problem();
@@ -149,8 +151,8 @@ Mode with_far_mode(Mode near, LogPosterior& posterior, ModeUse use) {
   LogPosterior loose(wide, posterior.control());
   Mode far;
   try {
-    far = climb_from(climb_from(start_of(posterior), loose, ModeUse::kStart).centre, posterior,
-                     ModeUse::kLaplace);
+    far =
+        climb_from(climb_from(start, loose, ModeUse::kStart).centre, posterior, ModeUse::kLaplace);
   } catch (const NoAnswerError&) {
     return near;
   }
@@ -166,9 +168,10 @@ Mode with_far_mode(Mode near, LogPosterior& posterior, ModeUse use) {
 }  // namespace
 
 Mode find_mode(LogPosterior& posterior, ModeUse use) {
-  Mode mode = climb_from(start_of(posterior), posterior, use);
+  const Vector start = start_of(posterior);
+  Mode mode = climb_from(start, posterior, use);
   if (std::ranges::count(posterior.problem().priors, Prior::Kind::kStudentT, &Prior::kind) > 0)
-    mode = with_far_mode(std::move(mode), posterior, use);
+    mode = with_far_mode(std::move(mode), start, posterior, use);
   if (use == ModeUse::kMap) sharpen(posterior, mode);
   return mode;
 }

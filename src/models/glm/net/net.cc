@@ -123,7 +123,6 @@ class NetFit {
   }
 
   NetSolution trace() {
-    const bool validated = word_of(options_) != "path";
     Path path{lambdas()};
     std::vector<NetSolution> solutions = path_.trace(path.lambda);
     if (solutions.empty()) fail(path.lambda[0]);
@@ -133,7 +132,7 @@ class NetFit {
       path.lambda.resize(solutions.size());
     }
     std::size_t chosen = solutions.size() - 1;
-    if (validated) {
+    if (is_cross_validated(options_)) {
       chosen = cross_validate(path);
       solutions[chosen] = solve(path.lambda[chosen]);
     }
