@@ -12,7 +12,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD := $(CMAKE) --build build --parallel $(JOBS)
 SOURCES = $(shell git ls-files '*.cc' '*.h')
 
-.PHONY: command python demo test test-parts  fuzz test-install docs lint format bench wheel clean
+.PHONY: command python demo test test-parts test-address test-thread fuzz test-install docs lint format bench wheel clean
 
 command: build/build.ninja
 	$(BUILD) --target expfam_command
@@ -35,7 +35,14 @@ REGRESSION := $(patsubst %,tests/python/test_%.py,solver families inference surv
 test-parts: command python
 	printf 'stream\ndask\n' | xargs -P $(JOBS) -n 1 $(PYTHON) -m pytest -p no:cacheprovider $(REGRESSION) --shadow
 
-
+# The same tests under the sanitizers, but for those that measure memory. Python never frees all.
+test-address test-thread: test-%: build/%/build.ninja
+	$(CMAKE) --build build/$* --parallel $(JOBS)
+	"$(ENV)/bin/ctest" --test-dir build/$* --parallel $(JOBS) --output-on-failure
+	cp python/expfam/*.py* build/$*/python/expfam
+	ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1 \
+	  EXPFAM_BUILD=build/$* PYTHONHOME="$(ENV)" PYTHONPATH="$(CURDIR)/build/$*/python" \
+	  build/$*/python/interpreter -m pytest -m 'not memory' $(TESTS)
 
 FUZZ_SECONDS ?= 600
 fuzz: build/address/build.ninja
@@ -60,16 +67,12 @@ format: .conda/ready
 	$(PYTHON) -m ruff format
 
 bench: command python bench/.conda/ready
-	$(BUILD) --target expfam_bench expfam_read
+	$(BUILD) --target expfam_bench expfam_library expfam_read
+	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" PYTHONPATH=python bench/.conda/bin/python bench/ratios.py
 	build/bench/expfam_bench
 	$(PYTHON) bench/distributions.py
 	$(PYTHON) bench/stream.py
 	$(PYTHON) bench/reports.py
-	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" $(PYTHON) bench/raking.py
-	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" PYTHONPATH=python bench/.conda/bin/python bench/families.py
-	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" PYTHONPATH=python bench/.conda/bin/python bench/posteriors.py
-	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" PYTHONPATH=python bench/.conda/bin/python bench/latent.py
-	PATH="$(CURDIR)/bench/.conda/bin:$$PATH" PYTHONPATH=python bench/.conda/bin/python bench/race.py $(RACE)
 
 wheel: .conda/ready
 	rm -rf dist
@@ -78,15 +81,17 @@ wheel: .conda/ready
 clean:
 	rm -rf "$(ENV)/ccache" build dist python/expfam/*.so
 
+CONFIGURE = $(CMAKE) -S . -B $(@D) -G Ninja -DCMAKE_PREFIX_PATH="$(ENV)" -DPython_EXECUTABLE=$(PYTHON) \
+  -DEXPFAM_PYTHON=ON -DEXPFAM_DEVELOP=ON
+
 build/build.ninja: .conda/ready
-	$(CMAKE) -S . -B build -G Ninja -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_CXX_COMPILER="$(ENV)/bin/c++" \
-	  -DPython_EXECUTABLE=$(PYTHON) -DEXPFAM_PYTHON=ON -DEXPFAM_DEVELOP=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+	$(CONFIGURE) -DCMAKE_CXX_COMPILER="$(ENV)/bin/c++" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 	@touch $@
 
-build/address/build.ninja: .conda/ready
-	$(CMAKE) -S . -B $(@D) -G Ninja -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_CXX_COMPILER="$(ENV)/bin/clang++-22" \
-	  -DEXPFAM_DEVELOP=ON -DCMAKE_BUILD_TYPE=Checked \
-	  -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+build/address/build.ninja: SANITIZE := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+build/thread/build.ninja: SANITIZE := -fsanitize=thread
+build/address/build.ninja build/thread/build.ninja: .conda/ready
+	$(CONFIGURE) -DCMAKE_CXX_COMPILER="$(ENV)/bin/clang++-22" -DCMAKE_BUILD_TYPE=Checked -DCMAKE_CXX_FLAGS='-O1 $(SANITIZE)'
 	@touch $@
 
 .conda/ready: environment.yml

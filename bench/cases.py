@@ -1,79 +1,420 @@
-"""The data of the benchmarks."""
+"""Each job, stated once for C++, the command and Python; its data; and its peers."""
 
-import io
-import subprocess
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+import data
+import peers
 
-Floats = NDArray[np.float64]
-
-
-class Arrays(NamedTuple):
-    x: Floats
-    y: Floats
-
-
-def predictors(rng: np.random.Generator, rows: int, columns: int) -> Floats:
-    """Standard normal columns whose correlation falls by 0.7 with each step apart."""
-    apart = np.abs(np.subtract.outer(np.arange(columns), np.arange(columns)))
-    return rng.standard_normal((rows, columns)) @ np.linalg.cholesky(0.7**apart).T
-
-
-def logistic(rng: np.random.Generator, rows: int, columns: int) -> Arrays:
-    x = predictors(rng, rows, columns)
-    log_odds = x @ rng.normal(0, columns**-0.5, columns) - 0.5
-    return Arrays(x, (rng.logistic(size=rows) < log_odds).astype(float))
-
-
-def counts(rng: np.random.Generator, rows: int, sizes: list[int]) -> pd.DataFrame:
-    """Poisson counts on four numbers and factors whose levels differ fourfold in frequency."""
-    x = predictors(rng, rows, 4).round(4)
-    columns = {f"x{j}": column for j, column in enumerate(x.T)}
-    log_mean = x @ rng.normal(0, 0.15, 4) - 0.5
-    for j, size in enumerate(sizes):
-        frequency = np.geomspace(4, 1, size)
-        codes = rng.choice(size, rows, p=frequency / frequency.sum())
-        columns[f"g{j}"] = pd.Categorical.from_codes(codes, [f"n{k:05}" for k in range(size)])
-        log_mean += rng.normal(0, 0.2, size)[codes]
-    return pd.DataFrame({**columns, "y": rng.poisson(np.exp(log_mean))})
-
-
-def flights() -> pd.DataFrame:
-    """Late arrivals from New York in 2013: nycflights13 (CC0), by Hadley Wickham."""
-    text = subprocess.check_output(["Rscript", "-e", "write.csv(nycflights13::flights)"])
-    table = pd.read_csv(io.BytesIO(text)).query("arr_delay.notna()")
-    table = table[table.dest.map(table.dest.value_counts()) >= 50]
-    factors = (
-        table[["carrier", "origin", "dest", "month", "hour"]].map("n{}".format).astype("category")
-    )
-    return factors.assign(hours=table.air_time / 60, y=1 * (table.arr_delay > 15))
+Peers = dict[str, Callable[[Any], peers.Timing]]
 
 
 class Case(NamedTuple):
-    family: str
-    make: Callable[[np.random.Generator, float], Arrays | pd.DataFrame]
-    contenders: list[str]
+    make: Callable[[Any, int], Any]
+    verb: str
+    words: list[str]
+    options: dict[str, Any]
+    # From Python's result and the data. A peer's must agree with it, or with `floor` not pass it.
+    answer: Callable[[Any, Any], float]
+    peers: Peers
+    tolerance: float = 1e-6
+    floor: bool = False
+    # Small, large, and ten times that.
+    sizes: tuple[int, int, int] = (1000, 100_000, 1_000_000)
 
 
-TARIFF = [3, 6, 8, 11, 12, 22, 50, 100]
-ON_ARRAYS = ["expfam", "sklearn_newton", "sklearn_lbfgs", "glum"]
-ON_TABLES = ["expfam", "glum", "fixest"]
-CASES = {
-    "dense": Case("binomial", lambda rng, k: logistic(rng, int(k * 1e6), 50), ON_ARRAYS),
-    "wide": Case("binomial", lambda rng, k: logistic(rng, int(k * 1e5), 500), ON_ARRAYS),
-    "small": Case(
-        "binomial", lambda rng, k: logistic(rng, int(k * 500), 5), [*ON_ARRAYS, "statsmodels"]
+def fit(make: Any, formula: str, others: Peers, answer: Any = None, **options: Any) -> Case:
+    fields = {name: options.pop(name) for name in Case._field_defaults if name in options}
+    read = answer or (lambda result: result.deviance)
+    return Case(make, "fit", [formula], options, lambda result, _: read(result), others, **fields)
+
+
+def rows(family: str, numbers: int = 20, **options: Any) -> Any:
+    return partial(data.regression, family=family, numbers=numbers, **options)
+
+
+def r(expression: str, preparation: str = "NULL") -> Any:
+    return partial(peers.r, expression=expression, preparation=preparation)
+
+
+def sklearn(family: str) -> Peers:
+    solvers = ["cholesky"] if family == "gaussian" else ["newton-cholesky", "lbfgs"]
+    return {f"scikit-learn {s}": partial(peers.sklearn, family=family, solver=s) for s in solvers}
+
+
+def statsmodels(model: str, answer: Any, **options: Any) -> Peers:
+    return {"statsmodels": partial(peers.statsmodels, model=model, answer=answer, **options)}
+
+
+def glum(family: str, formula: str | None = None) -> Peers:
+    return {"glum": partial(peers.glum, family=family, formula=formula)}
+
+
+def fixest(formula: str, family: str = "poisson", answer: str = "deviance(m)") -> Peers:
+    return {"fixest": r(f"m <- fixest::feglm({formula}, d, {family}); {answer}")}
+
+
+def plus(prefix: str, count: int) -> str:
+    return " + ".join(f"{prefix}{j}" for j in range(count))
+
+
+def slope(result: Any) -> float:
+    return result.estimate[1]
+
+
+def error(result: Any) -> float:
+    return result.std_error[1]
+
+
+def likelihood(result: Any, _: Any = None) -> float:
+    return result.log_likelihood
+
+
+def posterior(family: str, method: str, *priors: str) -> Case:
+    masses = {"diagonal": False, "dense": True}
+    return fit(
+        rows(family),
+        "y ~ .",
+        {f"NumPyro {k}": partial(peers.numpyro, family=family, dense=v) for k, v in masses.items()},
+        slope,
+        family=family,
+        method=method,
+        prior=["normal(0, 2.5)", "(Intercept)=normal(0, 2.5)", *priors],
+        tolerance=0.1,
+        sizes=(200, 2000, 20_000),
+    )
+
+
+ALL = "y ~ ."
+X4, X10, X20 = plus("x", 4), plus("x", 10), plus("x", 20)
+LOGIT = sklearn("binomial") | glum("binomial") | statsmodels("Logit", lambda m: -2 * m.llf)
+TARIFF = glum("poisson") | fixest(f"y ~ {X4} | {plus('g', 6)}")
+SLOW = (1000, 20_000, 200_000)  # where the peers take minutes on a million rows
+LASSO = {"family": "binomial", "lambda_min_ratio": 0.01, "tolerance": 1e-3}
+PATH = {"glmnet": r("deviance(glmnet::glmnet(x, y, 'binomial', lambda.min.ratio = 0.01))[100]")}
+SPLINES = "y ~ bs(x0, df=10) + ns(x1, df=6) + poly(x2, 4) + x3"
+
+FAMILIES = {
+    "logistic": fit(rows("binomial"), ALL, LOGIT, family="binomial"),
+    "arrays": fit(partial(data.arrays, columns=50), ALL, LOGIT, family="binomial"),
+    "gaussian": fit(rows("gaussian"), ALL, sklearn("gaussian") | glum("gaussian")),
+    "probit": fit(
+        rows("binomial"),
+        ALL,
+        statsmodels("Probit", lambda m: -2 * m.llf) | fixest(f"y ~ {X20}", "'probit'"),
+        family="binomial",
+        link="probit",
     ),
-    "factors": Case("poisson", lambda rng, k: counts(rng, int(k * 1e6), TARIFF), ON_TABLES),
-    "many-levels": Case("poisson", lambda rng, k: counts(rng, int(k * 1e6), [5000, 20]), ON_TABLES),
-    "flights": Case("binomial", lambda rng, k: flights(), ON_TABLES),
-    "file": Case(
-        "poisson",
-        lambda rng, k: counts(rng, int(k * 1e6), TARIFF),
-        ["expfam_command", "polars_glum", "fread_fixest"],
+    "gamma": fit(rows("gamma"), ALL, sklearn("gamma") | glum("gamma"), family="gamma", link="log"),
+    "tweedie": fit(
+        rows("tweedie"),
+        ALL,
+        sklearn("tweedie (1.5)") | glum("tweedie (1.5)"),
+        family="tweedie(power=1.5)",
+    ),
+    "negbinomial": fit(
+        rows("negbinomial"),
+        ALL,
+        statsmodels("NegativeBinomial", lambda m: m.llf)
+        | {"fixest": r(f"logLik(fixest::fenegbin(y ~ {X20}, d))")},
+        likelihood,
+        family="negbinomial",
+    ),
+    "multinomial": fit(
+        rows("multinomial"),
+        ALL,
+        sklearn("multinomial") | statsmodels("MNLogit", lambda m: -2 * m.llf),
+        family="multinomial",
+    ),
+    "beta": fit(rows("beta"), ALL, statsmodels("Beta", lambda m: m.llf), likelihood, family="beta"),
+}
+
+SHAPES = {
+    "factors": fit(data.tariff, ALL, TARIFF, family="poisson"),
+    "strings": fit(data.strings, ALL, TARIFF, family="poisson"),
+    "missing": fit(data.gaps, ALL, TARIFF, family="poisson"),
+    "interactions": fit(
+        rows("poisson", 2, levels=[6, 12, 8], intercept=1),
+        "y ~ g0 * g1 + g2 * x0 + x1",
+        glum("poisson", "g0 * g1 + g2 * x0 + x1") | fixest("y ~ g2 * x0 + x1 | g0^g1"),
+        family="poisson",
+        sizes=(2000, 100_000, 1_000_000),
+    ),
+    "splines": fit(
+        rows("poisson", 4),
+        SPLINES,
+        {"fixest": r(f"deviance(fixest::fepois({SPLINES}, d))", "library(splines)")},
+        family="poisson",
+    ),
+    "5000-levels": fit(
+        rows("poisson", 4, levels=[5000, 20]),
+        ALL,
+        fixest(f"y ~ {X4} | g0 + g1"),
+        family="poisson",
+    ),
+    "two-large-factors": fit(
+        rows("poisson", 4, levels=[10_000, 10_000], intercept=1),
+        ALL,
+        fixest(f"y ~ {X4} | g0 + g1"),
+        family="poisson",
+    ),
+    "2000-columns": fit(
+        rows("poisson", 2000),
+        ALL,
+        sklearn("poisson"),
+        family="poisson",
+        sizes=(5000, 10_000, 100_000),
+    ),
+    "rare-events": fit(
+        rows("binomial", intercept=-6.5),
+        ALL,
+        LOGIT,
+        family="binomial",
+        tolerance=1e-5,
+        sizes=(10_000, 100_000, 1_000_000),
+    ),
+    "sorted": fit(
+        data.in_order,
+        ALL,
+        glum("binomial") | fixest(f"y ~ {X20} | g0", "'logit'"),
+        family="binomial",
+    ),
+    "separated": fit(
+        data.separated,
+        ALL,
+        glum("binomial") | fixest(f"y ~ {X10} | g0 + g1", "'logit'"),
+        family="binomial",
+        tolerance=1e-5,
     ),
 }
+
+INFERENCE = {
+    "hc3": fit(
+        rows("poisson"),
+        ALL,
+        statsmodels("Poisson", lambda m: m.bse.iloc[1], cov_type="hc3"),
+        error,
+        family="poisson",
+        vcov="hc3",
+        tolerance=0.1,  # it has no leverages
+    ),
+    "clusters": fit(
+        rows("poisson", levels=[1000]),
+        f"y ~ {X20}",
+        fixest(f"y ~ {X20}", answer="fixest::se(m, cluster = ~g0, ssc = fixest::ssc(FALSE))[2]"),
+        error,
+        family="poisson",
+        cluster="g0",
+        tolerance=1e-4,
+    ),
+    "survey": fit(
+        data.survey,
+        f"y ~ {X10}",
+        {
+            "survey": r(
+                f"SE(svyglm(y ~ {X10}, svydesign(~unit, strata = ~stratum, weights = ~w, data = d),"
+                "family = quasibinomial))[2]",
+                "suppressMessages(library(survey))",
+            )
+        },
+        error,
+        family="binomial",
+        sampling_weights="w",
+        cluster="unit",
+        strata="stratum",
+        tolerance=1e-3,
+        sizes=SLOW,
+    ),
+    "firth": fit(
+        rows("binomial"),
+        ALL,
+        {"logistf": r("coef(logistf::logistf(y ~ ., d, pl = FALSE))[2]")},
+        slope,
+        family="binomial",
+        method="firth",
+        tolerance=1e-4,
+        sizes=SLOW,
+    ),
+    "profile": fit(
+        rows("binomial", 6),
+        ALL,
+        {"R": r("confint(glm(y ~ ., binomial, d))[2, 1]")},
+        lambda result: result.coefficients["conf_low"][1],
+        family="binomial",
+        intervals="profile",
+        tolerance=1e-3,
+        sizes=(1000, 10_000, 100_000),
+    ),
+    "diagnostics": fit(
+        rows("poisson"),
+        ALL,
+        statsmodels("Poisson", lambda m: m.get_influence().hat_matrix_diag[0])
+        | fixest(f"y ~ {X20}", answer="hatvalues(m)[1]"),
+        lambda result: result.diagnostics["leverage"][0],
+        family="poisson",
+        diagnostics=True,
+        tolerance=1e-3,
+    ),
+    "anova": Case(
+        rows("poisson", 4, levels=[6, 12]),
+        "anova",
+        [ALL],
+        {"family": "poisson"},
+        lambda result, _: result.terms["deviance"][0],
+        {"R": r("anova(glm(y ~ ., poisson, d))$Deviance[2]")},
+        sizes=SLOW,
+    ),
+    "lasso": fit(rows("binomial", 50), ALL, PATH, lambda_="path", **LASSO),
+    "sparse-lasso": fit(data.sparse_arrays, ALL, PATH, lambda_="path", sizes=SLOW, **LASSO),
+    "cross-validation": fit(
+        rows("binomial", 50),
+        ALL,
+        {
+            "glmnet": r(
+                "min(glmnet::cv.glmnet(x, y, family = 'binomial', lambda.min.ratio = 0.01)$cvm)"
+            )
+        },
+        lambda result: min(result.path.cv_deviance),
+        lambda_="cv",
+        sizes=(1000, 10_000, 100_000),
+        **LASSO | {"tolerance": 0.03},  # the folds differ
+    ),
+    "nuts": posterior("binomial", "nuts"),
+    "nuts-negbinomial": posterior("negbinomial", "nuts", "(theta)=exponential(0.5)"),
+    "bayes": posterior("binomial", "bayes"),
+}
+
+
+def with_model(verb: str, answer: Any, others: Peers) -> Case:
+    """The model is a logistic one of the same rows."""
+    return Case(rows("binomial"), verb, [], {}, lambda result, _: answer(result), others, 1e-5)
+
+
+def size_alone(_: Any, size: int) -> int:
+    return size
+
+
+def mixture(count: int, columns: int, others: Any, answer: Any, **options: Any) -> Case:
+    make = partial(data.clusters, count=count, columns=columns)
+    options["family"] = "mvnormal"
+    return Case(make, "mixture", ["."], options, answer, {"scikit-learn": others}, 1e-9, True, SLOW)
+
+
+def estimate(family: str, name: str) -> Case:
+    others = {"SciPy": partial(peers.scipy_fit, name=name)}
+    return Case(data.amounts, "estimate", ["y"], {"family": family}, likelihood, others)
+
+
+RAKE = """suppressMessages(library(survey)); targets <- split(read.csv('targets.csv'), ~variable)
+margins <- lapply(targets, function(t) setNames(t[2:3], c(t$variable[1], 'Freq')))"""
+
+OTHERS = {
+    "predict": with_model(
+        "predict", lambda p: p[0], {"scikit-learn": partial(peers.predictions, scored=False)}
+    ),
+    "score": with_model(
+        "score", lambda s: s.auc, {"scikit-learn": partial(peers.predictions, scored=True)}
+    ),
+    "estimate-gamma": estimate("gamma", "gamma"),
+    "estimate-weibull": estimate("weibull", "weibull_min"),
+    "update": Case(
+        data.conversions,
+        "update",
+        ["y"],
+        {"likelihood": "bernoulli", "prior": "beta(1, 1)", "by": "g0"},
+        lambda result, _: result.to_dict()["groups"][2]["prob_best"],
+        {"pandas and SciPy": peers.scipy_groups},
+        1e-3,
+    ),
+    "calibrate": Case(
+        data.sample_survey,
+        "calibrate",
+        [],
+        {"targets": "targets.csv", "weights": "w"},
+        lambda result, _: result.effective_n,
+        {
+            "survey": r(
+                "w <- weights(rake(svydesign(~1, weights = ~w, data = d),"
+                "lapply(names(margins), reformulate), margins, list(maxit = 999, epsilon = 1e-9)));"
+                "sum(w)^2 / sum(w^2)",
+                RAKE,
+            )
+        },
+        sizes=SLOW,
+    ),
+    "mixture": mixture(
+        8,
+        10,
+        partial(peers.gaussian_mixture, counts=range(8, 9)),
+        lambda m, _: -m.bic,
+        components=8,
+    ),
+    "mixture-auto": mixture(
+        3, 4, partial(peers.gaussian_mixture, counts=range(1, 10)), lambda m, _: -m.bic
+    ),
+    "mixture-vb": mixture(
+        3, 4, partial(peers.variational_mixture, most=8), likelihood, components=8, method="vb"
+    ),
+    "factor": Case(
+        data.factors,
+        "factor",
+        ["."],
+        {"components": 5},
+        likelihood,
+        {"scikit-learn": partial(peers.factor_analysis, count=5)},
+        1e-9,
+        True,
+    ),
+    "boltzmann": Case(
+        partial(data.bits, columns=256),
+        "boltzmann",
+        ["."],
+        {"hidden": 64},
+        lambda m, table: peers.pseudo_likelihood(table, m.fields, m.hidden_fields, m.couplings),
+        {"scikit-learn": partial(peers.restricted_machine, hidden=64)},
+        0,
+        True,
+        (1000, 10_000, 100_000),
+    ),
+    # These have no table, and "{}" stands for the size.
+    "draws": Case(
+        size_alone,
+        "dist",
+        ["gamma(2.5, 1)"],
+        {"sample": "{}"},
+        lambda draws, _: draws.mean(),
+        {"NumPy": peers.scipy_draws},
+        0.1,
+    ),
+    "simulate": Case(
+        size_alone,
+        "simulate",
+        ["gamma(2.5, 1)"],
+        {"n": "{}"},
+        lambda result, _: result.to_dict()["results"][0]["variance"],
+        {"SciPy": peers.scipy_simulation},
+        0.3,
+        sizes=(30, 1000, 10_000),
+    ),
+    "divergence": Case(
+        size_alone,
+        "divergence",
+        ["gamma({}, 1)", "lognormal({log}, 1)"],
+        {},
+        lambda result, _: result.kl,
+        {"SciPy": peers.scipy_divergences},
+        sizes=(2, 10, 100),
+    ),
+    "maxent": Case(
+        size_alone,
+        "maxent",
+        [],
+        {"support": "{}", "moment": ["x=0.3", "x^2=0.15"]},
+        lambda result, _: result.entropy,
+        {"SciPy": peers.scipy_maxent},
+        sizes=(10, 500, 5000),  # an argument of a command holds no more
+    ),
+}
+
+CASES = FAMILIES | SHAPES | INFERENCE | OTHERS

@@ -20,3 +20,4 @@ dependencies:
   - r-sandwich
   - r-glmnet
   - numpyro
+  - r-logistf
