@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "command.h"
 #include "report/columns.h"
-#include "report/updates.h"
+#include "report/maxent.h"
 
 namespace expfam::cli {
 namespace {
@@ -33,7 +33,7 @@ class CalibrateCommand final : public Command {
   void run(const Opener& opener) override {
     if (targets_.empty())
       refuse("--targets is needed: a table with the columns variable, level and target");
-    if (out_) check_output(*out_, targets_);
+    if (out_) check_output(*out_, {&targets_, 1});
     check_report({&targets_, 1});
     if (bounds_) options_.bounds = interval(*bounds_, "--bounds");
     options_.control = control();
@@ -57,9 +57,7 @@ class CalibrateCommand final : public Command {
     std::string name = "weight";
     while (std::ranges::count(names, name) > 0) name.insert(0, "calibrated_");
     columns.push_back({.name = name, .values = Numbers(weights.data(), weights.size())});
-    std::string text;
-    write_csv(columns, [&](std::string_view part) { text += part; }, control());
-    write_file(path, text);
+    write_csv_file(path, columns);
   }
 
   std::string targets_;

@@ -12,6 +12,31 @@
 
 namespace expfam::cli {
 
+void Command::start(const Opener& opener) {
+  if (json_ && csv()) refuse("choose --json or CSV, not both");
+  run(opener);
+}
+
+Option where_option(std::string& where) {
+  return {"--where", "EXPR", &where, "Use only the rows that satisfy this, such as 'age >= 18'"};
+}
+
+Option frequency_option(std::string& column) {
+  return {"--frequency", "COL", &column, "How many times each row counts"};
+}
+
+Option level_option(std::string& level) {
+  return {"--level", "P", &level, "The level of the intervals (default: " + level + ")"};
+}
+
+Option unseen_option(std::string& unseen) {
+  return {"--unseen",
+          "WHAT",
+          &unseen,
+          "For a level that the fit never saw: error (default), missing, reference",
+          {"error", "missing", "reference"}};
+}
+
 Option Command::data_argument() {
   return {"DATA", "", &data_,
           "CSV or TSV (also .gz, .zst), Parquet, Arrow IPC; a folder or a glob of such files; - "
@@ -70,7 +95,6 @@ std::unique_ptr<Data> Command::open_large(const Opener& opener, const std::strin
 
 void Command::show(const Json& description, const std::function<std::string(const Json&)>& draft,
                    std::span<const Warning> warnings) const {
-  if (json_ && csv()) refuse("choose --json or CSV, not both");
   if (csv()) return show_table(table_in(description, table_.value_or("")), warnings, {});
   print(json_ ? to_text(description) + "\n" : lay_out(draft(description), styled(stdout)));
   print_warnings(warnings);
@@ -92,14 +116,22 @@ void Command::show_table(std::span<const Column> columns, std::span<const Warnin
   print_warnings(warnings);
 }
 
-void Command::check_output(const std::string& path, const std::string& other_input) {
+void Command::check_output(const std::string& path, std::span<const std::string> others,
+                           std::string_view allowed) {
   if (path == "-") refuse("an output file needs a name; - only stands for standard input");
-  std::vector<std::filesystem::path> inputs = files_in(data_);
-  inputs.emplace_back(other_input);
-  for (const std::filesystem::path& input : inputs) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(path, input, ignored)) {
-      refuse("{} is an input, and writing to it would lose it", file_label(path));
+  const std::string ending = lower_case(std::filesystem::path(path).extension().native());
+  for (const char* other : {".parquet", ".arrow", ".feather", ".xlsx", ".gz", ".zst"}) {
+    if (ending == other && ending != allowed)
+      refuse("{} would be plain text, so the ending {} would mislead", file_label(path), other);
+  }
+  std::vector<std::string> inputs(others.begin(), others.end());
+  inputs.push_back(data_);
+  for (const std::string& input : inputs) {
+    for (const std::filesystem::path& file : files_in(input == "-" ? "/dev/stdin" : input)) {
+      std::error_code ignored;
+      if (std::filesystem::is_regular_file(file, ignored) &&
+          std::filesystem::equivalent(path, file, ignored))
+        refuse("{} is an input, and writing to it would lose it", file_label(path));
     }
   }
   check_writable(path);
@@ -111,12 +143,11 @@ void Command::check_output(const std::string& path, const std::string& other_inp
 }
 
 void Command::check_report(std::span<const std::string> inputs) {
-  if (!report_) return;
-  const auto same = std::ranges::find_if(inputs, [&](const std::string& input) {
-    std::error_code ignored;
-    return std::filesystem::equivalent(*report_, input, ignored);
-  });
-  check_output(*report_, same == inputs.end() ? "" : *same);
+  if (report_) check_output(*report_, inputs);
+}
+
+void Command::write_csv_file(const std::string& path, std::span<const Column> columns) const {
+  write_file(path, [&](const Sink& write) { write_csv(columns, write, control_); });
 }
 
 }  // namespace expfam::cli

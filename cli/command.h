@@ -36,6 +36,11 @@ struct Option {
   std::vector<std::string> choices = {};
 };
 
+Option where_option(std::string& where);
+Option frequency_option(std::string& column);
+Option level_option(std::string& level);
+Option unseen_option(std::string& unseen);
+
 struct Usage {
   std::string name;
   std::string description;
@@ -49,9 +54,10 @@ class Command {
 
   /// Its options point into this object.
   virtual Usage usage() = 0;
-  virtual void run(const Opener& opener) = 0;
+  void start(const Opener& opener);
 
  protected:
+  virtual void run(const Opener& opener) = 0;
   Option data_argument();
   Option na_option();
   Option report_option();
@@ -75,9 +81,13 @@ class Command {
   /// Prints columns as CSV or as JSON, or writes them to a file.
   void show_table(std::span<const Column> columns, std::span<const Warning> warnings,
                   const std::optional<std::string>& file) const;
-  /// Refuses an output file that cannot be written, or that is an input or another output.
-  void check_output(const std::string& path, const std::string& other_input = "");
-  /// The same for the page. `inputs` are files besides the data.
+  void write_csv_file(const std::string& path, std::span<const Column> columns) const;
+  /// Refuses an output file that cannot be written; that is the data, one of the `others` that are
+  /// read, or another output; or whose ending is that of a binary format, but for the `allowed`
+  /// one.
+  void check_output(const std::string& path, std::span<const std::string> others = {},
+                    std::string_view allowed = "");
+  /// The same for the page.
   void check_report(std::span<const std::string> inputs = {});
   [[nodiscard]] const Control& control() const { return control_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }

@@ -23,9 +23,8 @@ class EstimateCommand final : public Command {
                  "whose support fits are ranked; whole "
                  "numbers count as discrete unless F is 'continuous'",
                  family_names()},
-                {"--frequency", "COL", &options_.frequency, "How many times each row counts"},
-                {"--where", "EXPR", &options_.where,
-                 "Use only the rows that satisfy this, such as 'age >= 18'"},
+                frequency_option(options_.frequency),
+                where_option(options_.where),
                 report_option(),
                 stream_option(),
                 na_option(),

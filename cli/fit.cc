@@ -11,6 +11,7 @@
 #include "models/glm/bayes/bayes.h"
 #include "models/glm/bayes/summary.h"
 #include "models/glm/model.h"
+#include "models/glm/options.h"
 #include "models/glm/parts/fit.h"
 #include "models/glm/training.h"
 #include "report/anova.h"
@@ -54,17 +55,10 @@ class ModelCommand : public Command {
                                     "negbinomial(theta=2), tweedie(power=1.5), beta(precision=30)",
          regression_names()},
         {"--link", "L", &options_.link, link_help(), link_names()},
-        {"--method",
-         "M",
-         &options_.method,
-         "mle (default), or firth, which reduces bias and is finite under separation\nFor a "
-         "posterior: bayes, which chooses; or map, laplace, vi, ep or nuts",
-         {"mle", "firth", "bayes", "map", "laplace", "vi", "ep", "nuts"}},
         {"--weights", "COL", &options_.weights,
          "Prior weights; for proportions, the numbers of trials"},
-        {"--frequency", "COL", &options_.frequency, "How many times each row counts"},
-        {"--where", "EXPR", &options_.where,
-         "Use only the rows that satisfy this, such as 'age >= 18'"},
+        frequency_option(options_.frequency),
+        where_option(options_.where),
         {"--event", "LEVEL", &options_.event,
          "The level of the response to model (default: the second of two)"},
     };
@@ -89,6 +83,12 @@ class FitCommand final : public ModelCommand {
     return {
         "fit", "Fit a generalised linear model", kExamples,
         with_model({
+            {"--method",
+             "M",
+             &options_.method,
+             "mle (default), or firth, which reduces bias and is finite under separation\nFor a "
+             "posterior: bayes, which chooses; or map, laplace, vi, ep or nuts",
+             {"mle", "firth", "bayes", "map", "laplace", "vi", "ep", "nuts"}},
             {"--vcov",
              "V",
              &options_.vcov,
@@ -117,7 +117,7 @@ class FitCommand final : public ModelCommand {
              &options_.intervals,
              "wald (default) or profile",
              {"wald", "profile"}},
-            {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
+            level_option(level_),
             {"--exponentiate", "", &table_.exponentiate,
              "Also give odds, rate or hazard ratios, with their intervals"},
             {"--contrast", "SUM", &table_.contrasts,
@@ -134,8 +134,9 @@ class FitCommand final : public ModelCommand {
   }
 
   void run(const Opener& opener) override {
-    for (const std::optional<std::string>& path : {save_, diagnostics_, draws_file_}) {
-      if (path) check_output(*path);
+    if (save_) check_output(*save_);
+    for (const std::optional<std::string>& path : {diagnostics_, draws_file_}) {
+      if (path) check_output(*path, {}, ".parquet");
     }
     check_report();
     read_numbers();
@@ -145,6 +146,9 @@ class FitCommand final : public ModelCommand {
     const std::unique_ptr<Data> data =
         open_large(opener, margins_ ? "--margins" : needs_memory(options_));
     Fit result = fit(formula_, *data, options_);
+    if (save_) result.model.save(*save_);
+    if (diagnostics_) write_table(*diagnostics_, describe(std::move(result.diagnostics)), opener);
+    if (draws_file_) write_table(*draws_file_, draws_of(result), opener);
 
     Json description = describe(result, table_);
     if (margins_) add_margins(*data, result, description);
@@ -156,9 +160,6 @@ class FitCommand final : public ModelCommand {
         rows.push_back(describe(std::span(matrix).subspan(j * size, size)));
       }
     }
-    if (save_) result.model.save(*save_);
-    if (diagnostics_) write_table(*diagnostics_, describe(std::move(result.diagnostics)), opener);
-    if (draws_file_) write_table(*draws_file_, draws_of(result), opener);
     write_report([&] {
       return fit_report(description, result, data.get(),
                         {{.where = rows_used(options_), .control = control()}});
@@ -169,20 +170,15 @@ class FitCommand final : public ModelCommand {
  private:
   void write_table(const std::string& path, std::span<const Column> columns,
                    const Opener& opener) const {
-    std::string bytes;
-    if (lower_case(path).ends_with(".parquet")) {
-      bytes = opener.to_parquet(columns);
-    } else {
-      write_csv(columns, [&](std::string_view part) { bytes += part; }, control());
-    }
-    write_file(path, bytes);
+    if (!lower_case(path).ends_with(".parquet")) return write_csv_file(path, columns);
+    write_file(path, opener.to_parquet(columns));
   }
 
   void read_numbers() {
     constexpr std::size_t kUsualLooRows = 20'000;
     options_.loo_rows = loo_ ? SIZE_MAX : save_ && gives_draws(options_.method) ? kUsualLooRows : 0;
     if (draws_) options_.draws = whole_number(*draws_, "--draws");
-    if (level_) options_.level = number(*level_, "--level");
+    options_.level = number(level_, "--level");
     if (alpha_) options_.alpha = number(*alpha_, "--alpha");
     if (ratio_) options_.lambda_min_ratio = number(*ratio_, "--lambda-min-ratio");
     if (folds_) options_.folds = whole_number(*folds_, "--folds");
@@ -204,7 +200,7 @@ class FitCommand final : public ModelCommand {
   }
 
   TableOptions table_;
-  std::optional<std::string> level_;
+  std::string level_ = "0.95";
   std::optional<std::string> lambda_;
   std::optional<std::string> alpha_;
   std::optional<std::string> ratio_;

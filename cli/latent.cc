@@ -34,13 +34,11 @@ class LatentCommand : public Command {
     own.insert(
         own.begin(),
         {data_argument(), {"COLUMN", "", &columns_, "The columns to model; . for all the others"}});
-    own.insert(
-        own.end(),
-        {{"--frequency", "COL", &common_.frequency, "How many times each row counts"},
-         {"--where", "EXPR", &common_.where,
-          "Use only the rows that satisfy this, such as 'age >= 18'"},
-         {"--save", "MODEL", &save_, "Write the model, for `expfam predict` and `expfam sample`"},
-         na_option()});
+    own.insert(own.end(), {frequency_option(common_.frequency),
+                           where_option(common_.where),
+                           {"--save", "MODEL", &save_,
+                            "Write the model, for `expfam predict` and `expfam sample`"},
+                           na_option()});
     return with_tables(std::move(own));
   }
 
@@ -159,7 +157,7 @@ class SampleCommand final : public Command {
   }
 
   void run(const Opener& /*opener*/) override {
-    if (out_) check_output(*out_, model_);
+    if (out_) check_output(*out_, {&model_, 1});
     const LatentModel model = LatentModel::load(model_);
     const Array draws = model.sample(whole_number(n_, "--n"), seed(), control());
     show_table(columns_of(draws, model.summary()), {}, out_);

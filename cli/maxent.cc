@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command.h"
-#include "report/updates.h"
+#include "report/maxent.h"
 
 namespace expfam::cli {
 namespace {

@@ -36,12 +36,8 @@ class PredictCommand final : public Command {
                 {"MODEL", "", &model_, "A file from --save, of fit, mixture, factor or boltzmann"},
                 data_argument(),
                 {"--keep", "COL,...", &keep_, "Copy these columns to the output"},
-                {"--unseen",
-                 "WHAT",
-                 &unseen_,
-                 "For a level that the fit never saw: error (default), missing, reference",
-                 {"error", "missing", "reference"}},
-                {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
+                unseen_option(unseen_),
+                level_option(level_),
                 {"--out", "FILE", &out_, "Write to this file, and not to standard output"},
                 stream_option(),
                 na_option(),
@@ -49,13 +45,7 @@ class PredictCommand final : public Command {
   }
 
   void run(const Opener& opener) override {
-    if (out_) check_output(*out_, model_);
-    const std::string ending =
-        lower_case(std::filesystem::path(out_.value_or("")).extension().native());
-    for (const char* other : {".parquet", ".arrow", ".feather", ".xlsx", ".gz", ".zst"}) {
-      if (ending == other)
-        refuse("predictions are plain text, so the ending {} would mislead", other);
-    }
+    if (out_) check_output(*out_, {&model_, 1});
     const Predictor predictor = load();
     const std::unique_ptr<Data> data = open_large(opener, json() ? "--json" : "");
     if (data->batch_rows() > 0) return stream(predictor, *data);

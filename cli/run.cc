@@ -121,7 +121,7 @@ void dispatch(std::span<const std::string> arguments, const Opener& opener) {
   for (const CLI::App* command : app.get_subcommands()) refuse_extras(*command);
   if (!problem.empty()) refuse("{}; see --help", printable(problem));
   for (std::size_t k = 0; k < commands.size(); ++k) {
-    if (app.got_subcommand(usages[k].name)) return commands[k]->run(opener);
+    if (app.got_subcommand(usages[k].name)) return commands[k]->start(opener);
   }
   refuse("name a command\n\n{}", app.help());
 }

@@ -21,9 +21,8 @@ class ScoreCommand final : public Command {
                  "Prior weights (default: the fit's column; '' for none)"},
                 {"--frequency", "COL", &options_.frequency,
                  "How many times each row counts (default: the fit's column)"},
-                {"--where", "EXPR", &options_.where, "Use only the rows that satisfy this"},
-                {"--unseen", "WHAT", &unseen_,
-                 "For a level that the fit never saw: error (default), missing, reference"},
+                where_option(options_.where),
+                unseen_option(unseen_),
                 na_option(),
             })};
   }

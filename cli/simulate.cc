@@ -16,7 +16,7 @@ class SimulateCommand final : public Command {
                 {"SPEC", "", &spec_, "The true distribution; `expfam dist --help` lists them"},
                 {"--n", "LIST", &sizes_, "The sample sizes (default: 10,100,1000)"},
                 {"--replicates", "N", &replicates_, "The samples of each size (default: 2000)"},
-                {"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
+                level_option(level_),
                 report_option(),
             })};
   }
@@ -26,7 +26,7 @@ class SimulateCommand final : public Command {
     SimulateOptions options{.seed = seed(), .control = control()};
     if (sizes_) options.n = whole_numbers(*sizes_, "--n");
     if (replicates_) options.replicates = whole_number(*replicates_, "--replicates");
-    if (level_) options.level = number(*level_, "--level");
+    options.level = number(level_, "--level");
     const Simulation result = simulate(read_distribution(spec_), options);
     write_report([&] { return report(result); });
     show(describe(result), simulation_text, result.warnings);
@@ -36,7 +36,7 @@ class SimulateCommand final : public Command {
   std::string spec_;
   std::optional<std::string> sizes_;
   std::optional<std::string> replicates_;
-  std::optional<std::string> level_;
+  std::string level_ = "0.95";
 };
 
 }  // namespace

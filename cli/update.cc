@@ -18,7 +18,7 @@ constexpr const char* kUpdateExamples =
 class PosteriorCommand : public Command {
  protected:
   std::vector<Option> with_comparison(std::vector<Option> own) {
-    own.insert(own.end(), {{"--level", "P", &level_, "The level of the intervals (default: 0.95)"},
+    own.insert(own.end(), {level_option(level_),
                            {"--best", "WHICH", &comparison_.best,
                             "Whether the largest (default) or the smallest mean is best"},
                            {"--control", "LEVEL", &comparison_.control_group,
@@ -33,20 +33,21 @@ class PosteriorCommand : public Command {
   ComparisonOptions comparison(std::span<const std::string> states) {
     check_report(states);
     if (save_) check_output(*save_);
-    if (level_) comparison_.level = number(*level_, "--level");
+    comparison_.level = number(level_, "--level");
     comparison_.control = control();
     return comparison_;
   }
 
   void conclude(const Update& result) const {
     write_report([&] { return report(result); });
-    if (save_) result.knowledge.save(*save_);
     show(describe(result), update_text, result.warnings);
+    // Last, so that a command which fails can be repeated without counting its rows twice.
+    if (save_) result.knowledge.save(*save_);
   }
 
  private:
   ComparisonOptions comparison_;
-  std::optional<std::string> level_;
+  std::string level_ = "0.95";
   std::optional<std::string> save_;
 };
 
@@ -64,23 +65,22 @@ class UpdateCommand final : public PosteriorCommand {
             {"--prior", "P", &prior_,
              "A distribution, such as 'beta(1, 1)'; 'canonical(count=..., ...)'; or a saved STATE"},
             {"--by", "COL", &options_.by, "Update each of this column's groups, and compare them"},
-            {"--frequency", "COL", &options_.frequency, "How many times each row counts"},
+            frequency_option(options_.frequency),
             {"--trials", "COL", &options_.trials, "Each binomial row's number of trials"},
             {"--exposure", "COL", &options_.exposure, "Each Poisson row's exposure"},
             {"--levels", "LIST", &levels_,
              "What 0, 1, ... stand for in a text column (default: its levels in order)"},
-            {"--where", "EXPR", &options_.where,
-             "Use only the rows that satisfy this, such as 'age >= 18'"},
+            where_option(options_.where),
             na_option(),
         })};
   }
 
   void run(const Opener& opener) override {
-    options_.comparison = comparison({&prior_, 1});
     options_.levels = levels_.value_or(std::vector<std::string>());
     std::error_code ignored;
     const bool spec = prior_.empty() || (prior_.find('(') != std::string::npos &&
                                          !std::filesystem::exists(prior_, ignored));
+    options_.comparison = comparison({&prior_, spec ? 0U : 1U});
     options_.prior = prior_;
     if (!spec) options_.prior = Knowledge::load(prior_);
     conclude(update(*open_once(opener), columns_, options_));

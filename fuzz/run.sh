@@ -10,5 +10,8 @@ spec) grep -rhoE "'[a-z]+\([^'~]*\)'" docs tests/python --include='*.md' --inclu
 saved) cp tests/data/*.json "$corpus" ;;
 csv) for file in examples/*.csv; do head -n 6 "$file" >"$corpus/$(basename "$file")"; done ;;
 esac
-EXPFAM_READER=$1 exec build/address/fuzz/expfam_fuzz "$corpus" -max_total_time="$2" -timeout=20 \
-  -artifact_prefix="build/address/$1-" -verbosity=0 -print_final_stats=1
+status=0
+EXPFAM_READER=$1 build/address/fuzz/expfam_fuzz "$corpus" -max_total_time="$2" -timeout=20 \
+  -artifact_prefix="build/address/$1-" -print_final_stats=1 2>"$corpus.log" || status=$?
+grep -aE '^(stat::number_of|SUMMARY|artifact_prefix)' "$corpus.log" | sed "s/^/$1: /"
+exit $status

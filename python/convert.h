@@ -44,7 +44,7 @@ std::vector<std::string> forms_of(const Json& description, std::string (*draft)(
 /// Lets Ctrl-C stop a call that has released the interpreter's lock.
 Control interruptible(int threads);
 
-/// `opener` has the two methods of `Opener`; `open` returns what `to_store` takes.
+/// `opener` has the methods of `Opener`; `open` returns what `to_store` takes.
 std::unique_ptr<Opener> to_opener(nb::handle opener);
 /// `store` has `names`, and `select(indices)`, which returns an object with an Arrow stream. So
 /// does `stream(indices)`, lazily, unless it is None.

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "doubles.h"
+#include "report/maxent.h"
 #include "report/updates.h"
 
 namespace expfam::python {

@@ -54,6 +54,11 @@ class Cluster:
 
     def _hold(self, wanted: set[int]) -> None:
         chosen = self._frame[[self._frame.columns[k] for k in sorted(wanted) or [0]]]
+        kinds = chosen.dtypes.items()
+        if unknown := [
+            name for name, kind in kinds if kind == "category" and not chosen[name].cat.known
+        ]:
+            chosen = chosen.categorize(columns=unknown, index=False)  # for pandas' order of levels
         pieces = chosen.to_delayed()
         make = delayed(Partition, pure=False)
         names = delayed(self.names, traverse=False)

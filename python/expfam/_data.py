@@ -122,9 +122,13 @@ def _in_order(column: Any) -> Any:
 def _arrow_column(values: Any) -> Any:
     import pyarrow as pa
 
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        array = np.asanyarray(getattr(values, "values", values))
+        exact = dtype.isnative and dtype.char not in "eg"
+        return pa.array(array if exact else array.astype(float))
     if isinstance(values, Mapping | Set | str | bytes):
         raise TypeError(f"it is a {type(values).__name__}, not a list")
-    dtype = getattr(values, "dtype", None)
     if str(getattr(dtype, "name", "")).startswith("period"):
         return pa.array(getattr(values, "array", values).to_timestamp())
     if hasattr(values, "sparse"):
@@ -137,10 +141,6 @@ def _arrow_column(values: Any) -> Any:
         # The core reads the code -1 as missing, so the codes need no mask and no copy.
         codes = pa.array(categorical.codes)
         return pa.DictionaryArray.from_arrays(codes, pa.array(levels), ordered=True, safe=False)
-    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-        array = np.asanyarray(values)
-        exact = dtype.isnative and dtype.char not in "eg"
-        return pa.array(array if exact else array.astype(float))
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
     if hasattr(values, "to_arrow"):
@@ -210,7 +210,13 @@ def is_table(data: Any) -> bool:
     """As against an array."""
     if isinstance(data, np.ndarray):
         return data.dtype.names is not None
-    return isinstance(data, Mapping | str | os.PathLike) or hasattr(data, "columns")
+    return isinstance(data, Mapping | str | os.PathLike) or any(
+        hasattr(data, name) for name in ("columns", "schema")
+    )
+
+
+def names_in(columns: Sequence[str | Sequence[str]]) -> list[str]:
+    return [one for given in columns for one in ([given] if isinstance(given, str) else given)]
 
 
 def is_numeric(data: Any) -> bool:
@@ -249,7 +255,7 @@ def open_data(
         raise InputError(f"stream= is True, False, or the rows of a batch; not {stream!r}")
     rows = _core.USUAL_BATCH_ROWS if stream is True else stream or 0
     if isinstance(data, str | os.PathLike):
-        words = na.split(",") if isinstance(na, str) else na
+        words = [word.strip() for word in na.split(",")] if isinstance(na, str) else na
         if stream is not None:
             access = _core.Access.PASSES if stream else _core.Access.WHOLE
         return _core.open_file(

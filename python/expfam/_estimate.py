@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core
 from ._core import InputError
-from ._data import Stream, is_numeric, is_table, reopener
+from ._data import Stream, is_numeric, is_table, names_in, reopener
 from ._distributions import Distribution, dist, family_name
 from ._plots import Plotted, point_rows
 from ._results import Described, ExpfamWarning, Shown, Table, issue, number, with_warnings
@@ -128,7 +128,7 @@ def estimate(
         frequency = None if frequency is None else "frequency"
     if frequency is not None and not isinstance(frequency, str):
         raise InputError("with a table, frequency= is the name of a column")
-    names = [one for given in columns for one in ([given] if isinstance(given, str) else given)]
+    names = names_in(columns)
     table = reopener(data, na, stream)
     core = _core.estimate(table(), names, frequency or "", where, name, held, threads)
     issue(core.warnings)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._core import InputError
-from ._data import Stream, as_table, is_numeric, is_table, open_data, reopener
+from ._data import Stream, as_table, is_numeric, is_table, names_in, open_data, reopener
 from ._distributions import Distribution, family_name
 from ._fit import Floats, Unseen
 from ._plots import Plotted, point_rows
@@ -160,7 +160,7 @@ def _rows(
     threads: int,
     stream: Stream = False,
 ) -> Callable[[], _core.PointRows]:
-    names = [one for given in columns for one in ([given] if isinstance(given, str) else given)]
+    names = names_in(columns)
     if not is_table(data):
         if names or where or na is not None:
             raise InputError("columns, where= and na= are for a table or a file, not an array")

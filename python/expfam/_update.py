@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._core import InputError
-from ._data import is_table, open_data
+from ._data import is_table, names_in, open_data
 from ._distributions import Distribution, dist
 from ._plots import Plotted
 from ._results import Described, number
@@ -121,7 +121,7 @@ def update(
     `data` is a table or a file, with the names of `columns`; or an array with a row for each
     observation, and then `by`, `frequency`, `trials` and `exposure` are arrays too.
     """
-    names = [one for given in columns for one in ([given] if isinstance(given, str) else given)]
+    names = names_in(columns)
     extra = {"frequency": frequency, "trials": trials, "exposure": exposure, "by": by}
     if not names and not is_table(data):
         wide = np.ndim(data) == 2

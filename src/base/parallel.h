@@ -18,7 +18,7 @@ using ChunkTask = std::function<void(std::size_t chunk, std::size_t worker)>;
 std::size_t worker_count(const Control& control, std::size_t chunks);
 
 /// Calls `work` for every chunk. If `merge` is given, the same worker then calls it, one chunk at
-/// a time and in order. Of several exceptions, that of the earliest chunk is thrown.
+/// a time and in order. Of several exceptions from `work`, that of the earliest chunk is thrown.
 void for_each_chunk(const Control& control, std::string_view stage, std::size_t chunks,
                     const ChunkTask& work, const ChunkTask& merge = {});
 
@@ -42,6 +42,9 @@ void for_each_block(const Control& control, std::size_t rows,
 
 /// `control`, held to one thread if work on so few rows would not repay starting another.
 Control for_rows(Control control, std::size_t rows);
+
+/// For work inside a step whose progress the caller reports.
+inline Control quietly(const Control& control, int threads) { return {threads, control.stop}; }
 
 /// Lets the caller see progress, and throws if it has asked to stop.
 void check_in(const Control& control, const Progress& progress);

@@ -98,6 +98,10 @@ std::string suggest(std::string_view word, std::span<const std::string> names) {
   return names.empty() ? "There are none." : compose("Choose from {}.", list_of(names));
 }
 
+void check_level(double level) {
+  if (!(level > 0 && level < 1)) refuse("level must be between 0 and 1, not {}", level);
+}
+
 void check_choice(std::string_view what, const std::string& word,
                   const std::vector<std::string>& known) {
   if (std::ranges::count(known, word) == 0)

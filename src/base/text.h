@@ -48,6 +48,9 @@ std::string suggest(std::string_view word, std::span<const std::string> names);
 void check_choice(std::string_view what, const std::string& word,
                   const std::vector<std::string>& known);
 
+/// That of an interval.
+void check_level(double level);
+
 /// "a, b, c".
 std::string join(std::span<const std::string> words);
 

@@ -200,7 +200,7 @@ Value compare(Call& call) {
   std::vector sides{call.value(0), call.value(1)};
   check_single(call, sides);
   const bool by_size = !call.node().is_call("==") && !call.node().is_call("!=");
-  if (!by_size) check_literals(call, sides[0], sides[1]);
+  for (std::size_t k = 0; k < 2 && !by_size; ++k) check_literals(call, sides[k], sides[1 - k]);
   const bool ordered = sides[0].ordered || sides[1].ordered;
   const Comparable both = comparable(call, std::move(sides), by_size);
   if (by_size && ordered && !both.levels.empty()) {

@@ -7,8 +7,7 @@ namespace {
 
 Formula requested(std::string text, const FrameOptions& options, Requests& requests) {
   std::vector<std::string> dot = requests.names();
-  // pandas' row labels
-  std::erase_if(dot, [](const std::string& name) { return name.starts_with("__index_level_"); });
+  std::erase_if(dot, std::not_fn(dot_takes));
   for (const std::string& name :
        {options.weights, options.frequency, options.cluster, options.strata})
     std::erase(dot, name);

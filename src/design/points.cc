@@ -12,7 +12,7 @@ void expand_dot(std::vector<std::string>& columns, const std::vector<std::string
   if (dot == columns.end() || std::ranges::count(names, ".") > 0) return;
   std::vector<std::string> others;
   std::ranges::copy_if(names, std::back_inserter(others), [&](const std::string& name) {
-    return !name.empty() && name != frequency && std::ranges::count(columns, name) == 0;
+    return dot_takes(name) && name != frequency && std::ranges::count(columns, name) == 0;
   });
   columns.insert(columns.erase(dot), others.begin(), others.end());
 }

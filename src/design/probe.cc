@@ -1,7 +1,6 @@
 #include "design/probe.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "table/column.h"

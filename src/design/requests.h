@@ -11,6 +11,11 @@
 
 namespace expfam {
 
+/// Whether "." stands for this column. pandas' row labels have no name in CSV, and this in Parquet.
+inline bool dot_takes(const std::string& name) {
+  return !name.empty() && !name.starts_with("__index_level_");
+}
+
 /// The columns to read, and how.
 class Requests {
  public:
@@ -41,9 +46,10 @@ class Requests {
 
   void check(const Node& node, const Syntax& syntax) const {
     for_each_name(node, [&](const Node& name, const Node* parent) {
-      if (indices_.contains(name.text) || (parent != nullptr && is_constant_name(name.text))) {
-        return;
-      }
+      // R's short T and F are too easily a level or a missing column, except as in raw=T.
+      const bool constant = parent != nullptr && is_constant_name(name.text) &&
+                            (name.text.size() > 1 || !name.keyword.empty());
+      if (indices_.contains(name.text) || constant) return;
       syntax.fail(
           name, compose("there is no column {}. {}{}", quote(name.text), suggest(name.text, names_),
                         parent != nullptr && (parent->is_call("==") || parent->is_call("!="))

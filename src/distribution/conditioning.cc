@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/constants.h"
 #include "base/text.h"
 #include "distribution/state.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
 #include "linalg/square.h"
+#include "linalg/vectors.h"
 
 namespace expfam {
 namespace {

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "base/constants.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "distribution/arrays.h"
 #include "distribution/state.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
+#include "linalg/vectors.h"
 
 namespace expfam {
 namespace {

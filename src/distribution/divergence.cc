@@ -127,6 +127,8 @@ class Pair {
       const double own = p_.family.log_overlap(p_.parameters, q_.parameters, alpha);
       if (!std::isnan(own)) return {own};
     }
+    if (matching_ && p_.family.facts().space == Space::kCircle)
+      throw NoAnswerError("the angles are too large for doubles to tell the two apart");
     if (univariate()) return {univariate_log_overlap(p_, q_, alpha)};
     return alpha > 1 && std::isinf(kl().value) ? Divergence{kInfinity}
                                                : vector_log_overlap(p_, q_, alpha, options_);

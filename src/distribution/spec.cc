@@ -51,7 +51,7 @@ class Reader {
 
   double number() {
     const bool quoted = take('"');
-    take('+');
+    if (take('+') && take('-')) fail("a number");
     double value = 0;
     const auto [end, error] =
         fast_float::from_chars(text_.data() + at_, text_.data() + text_.size(), value);

@@ -44,7 +44,7 @@ void for_each_pair(const Law& p, const Law& q, const Vector& points, const Use& 
 }
 
 /// The logarithm of the sum over all points.
-double log_sum(const Law& p, const Law& q, const Combine& combine) {
+double log_total(const Law& p, const Law& q, const Combine& combine) {
   Vector counts(p.width());
   counts[0] = p.parameters[0][0];
   Summand sum{-kLargest, 0};
@@ -112,7 +112,7 @@ Divergence monte_carlo(const Law& p, const Law& q, const DivergenceOptions& opti
 
 Divergence integral(const Law& p, const Law& q, const DivergenceOptions& options,
                     const Combine& combine) {
-  return can_list(p) ? Divergence{std::exp(log_sum(p, q, combine))}
+  return can_list(p) ? Divergence{std::exp(log_total(p, q, combine))}
                      : monte_carlo(p, q, options, combine);
 }
 
@@ -120,6 +120,10 @@ Divergence integral(const Law& p, const Law& q, const DivergenceOptions& options
 bool escapes(const Law& p, const Law& q) {
   const FamilyFacts& facts = q.family.facts();
   if (p.family.facts().space == Space::kVectors && facts.space != Space::kVectors) return true;
+  // Each Wishart's density has a term in the other's inverse, which has no mean up to this df.
+  if (facts.space == Space::kMatrices)
+    return &p.family != &q.family &&
+           p.parameters[0][0] <= double(dimension_of(facts, p.parameters) + 1);
   const std::size_t width = p.width();
   if (facts.space != Space::kCounts) return false;
   Vector first(width);
@@ -163,7 +167,7 @@ Divergence vector_log_overlap(const Law& p, const Law& q, double alpha,
   const auto product = [=](double log_p, double log_q) {
     return Summand{(alpha * log_p) + ((1 - alpha) * log_q), 1};
   };
-  if (can_list(p)) return {log_sum(p, q, product)};
+  if (can_list(p)) return {log_total(p, q, product)};
   const Divergence overlap = monte_carlo(p, q, options, product);
   return {std::log(overlap.value), overlap.value > 0 ? overlap.std_error / overlap.value : 1};
 }

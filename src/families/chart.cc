@@ -89,7 +89,7 @@ class Chart final : public Landscape {
   }
 
   /// By the delta method.
-  [[nodiscard]] Values deviations(const std::vector<Axis>& axes) const {
+  [[nodiscard]] Values deviations(const std::vector<PrincipalAxis>& axes) const {
     Values sums(axes.empty() ? 0 : parameters_.size());
     for (const auto& [move, curvature] : axes) {
       const std::array at{moved(move, 1), moved(move, -1), moved(move, 2), moved(move, -2)};

@@ -16,98 +16,63 @@ namespace {
 constexpr double kSmallestPivot = 1e-6;
 /// The relative rounding error of a Gram matrix summed over very many rows, generously.
 constexpr double kGramError = 1e-12;
+/// Rows are finished in blocks; and before that updated in bands, which repay packing the others.
 constexpr std::size_t kBlock = 24;
-
-DenseRows rows_of(const Matrix& matrix, std::size_t first, std::size_t count) {
-  return {count, matrix[first], matrix.columns(), matrix.stride()};
-}
-
-/// Of `values` with one more, also where their squares would overflow.
-double length_of(std::span<const double> values, double more) {
-  const double plain = std::sqrt(dot(values, values.data()) + (more * more));
-  if (plain > 1e-140 && plain < 1e140) return plain;
-  for (const double value : values) more = std::hypot(more, value);
-  return more;
-}
+constexpr std::size_t kBand = 10 * kBlock;
+/// A level that meets fewer than one in this many of the other columns skips the rest.
+constexpr std::size_t kSparse = 8;
 
 }  // namespace
 
-void BlockGram::reset(const Partition& shape) {
-  partition = shape;
-  run.assign(shape.count, 0.0);
-  cross.reset(shape.count, shape.others());
-  others.reset(shape.others(), shape.others());
-}
-
-double RootForm::deviation(std::size_t index) const {
-  return length_of({root[index], root.columns()}, diagonal[index]);
-}
-
-double RootForm::deviation(std::span<const Entry> combination, std::vector<double>& scratch) const {
-  scratch.assign(root.columns(), 0.0);
-  for (const auto& [j, factor] : combination) {
-    add_scaled(factor, {root[j], root.columns()}, scratch.data());
-    if (diagonal[j] != 0) scratch.push_back(factor * diagonal[j]);
-  }
-  return length_of(scratch, 0);
-}
-
-std::vector<double> RootForm::times(std::span<const double> v) const {
-  std::vector<double> half(root.columns());
-  std::vector<double> result(v.size());
-  for (std::size_t j = 0; j < v.size(); ++j) result[j] = diagonal[j] * (diagonal[j] * v[j]);
-  add_transposed_product(rows_of(root, 0, v.size()), v.data(), half.data());
-  add_product(rows_of(root, 0, v.size()), half.data(), result.data());
-  return result;
-}
-
-Matrix semidefinite_root(const Matrix& lower) {
-  const std::size_t size = lower.rows();
-  Matrix root(size, size);
-  std::vector<double> left(size, 1);  // the share of each diagonal entry that is not yet explained
-  for (std::size_t j = 0; j < size; ++j) left[j] = lower[j][j] > 0 ? 1 : 0;
-  for (std::size_t k = 0; k < size; ++k) {
-    const std::size_t pivot = std::ranges::max_element(left) - left.begin();
-    if (!(left[pivot] > 1e-13)) break;
-    const double length = root[pivot][k] =
-        std::sqrt(std::exchange(left[pivot], 0) * lower[pivot][pivot]);
-    for (std::size_t j = 0; j < size; ++j) {
-      if (!(left[j] > 0)) continue;
-      root[j][k] =
-          (lower[std::max(j, pivot)][std::min(j, pivot)] - dot({root[j], k}, root[pivot])) / length;
-      left[j] -= root[j][k] * root[j][k] / lower[j][j];
-    }
-  }
-  return root;
-}
-
-void Cholesky::eliminate_run(const BlockGram& gram, std::span<const char> omitted) {
+void Cholesky::project(const BlockGram& gram, std::span<const char> omitted) {
   const std::size_t size = partition_.others();
-  upper_ = gram.others;
+  const std::span cross = gram.cross.flat();
+  const bool sparse =
+      size > kBand && kSparse * (cross.size() - std::ranges::count(cross, 0)) < cross.size();
   run_inverse_.assign(partition_.count, 0.0);
-  if (partition_.count == 0) return;
-
-  projection_.reset(partition_.count, size);
+  projection_.reset(sparse ? 0 : partition_.count, size);
+  sparse_projection_.assign(sparse ? partition_.count : 0, {});
   for (std::size_t level = 0; level < partition_.count; ++level) {
     const std::size_t column = partition_.first + level;
     if (!omitted.empty() && omitted[column] != 0) continue;
-    if (gram.run[level] > 0) {
-      run_inverse_[level] = 1 / gram.run[level];
-      for (std::size_t j = 0; j < size; ++j) {
-        projection_[level][j] = gram.cross[level][j] / gram.run[level];
-      }
-    } else {
+    if (!(gram.run[level] > 0)) {
       weak_.push_back({column, {{column, 1}}, 0});
+      continue;
+    }
+    run_inverse_[level] = 1 / gram.run[level];
+    if (sparse) {
+      sparse_projection_[level] = to_sparse({gram.cross[level], size});
+      for (Entry& entry : sparse_projection_[level]) entry.value /= gram.run[level];
+    } else {
+      for (std::size_t j = 0; j < size; ++j)
+        projection_[level][j] = gram.cross[level][j] / gram.run[level];
     }
   }
-  constexpr std::size_t kDepth = 128;
-  for (std::size_t level = 0; level < partition_.count; level += kDepth) {
-    for (std::size_t i = 0; i < size; i += kBlock) {
-      subtract_product(gram.cross[level] + i, projection_[level] + i, upper_[i] + i,
-                       upper_.stride(), std::min(kDepth, partition_.count - level),
-                       std::min(kBlock, size - i), size - i);
+}
+
+void Cholesky::eliminate_run(const BlockGram& gram, const Control& control) {
+  const std::size_t size = partition_.others();
+  upper_ = gram.others;
+  if (partition_.count == 0) return;
+  const auto eliminate = [&](std::size_t block, std::size_t /*worker*/) {
+    const std::size_t first = block * kBlock;
+    const std::size_t end = std::min(first + kBlock, size);
+    if (projection_.rows() > 0) {
+      subtract_product(gram.cross[0] + first, projection_[0] + first, upper_[first] + first,
+                       upper_.stride(), partition_.count, end - first, size - first);
     }
-  }
+    for (std::size_t level = 0; level < sparse_projection_.size(); ++level) {
+      const SparseVector& entries = sparse_projection_[level];
+      for (auto a = std::ranges::lower_bound(entries, first, {}, &Entry::index);
+           a != entries.end() && a->index < end; ++a) {
+        const double factor = a->value * gram.run[level];
+        for (const Entry& b : std::span(a, entries.end()))
+          upper_[a->index][b.index] -= factor * b.value;
+      }
+    }
+  };
+  for_each_chunk(for_rows(control, partition_.count * size * size / 256), "factorising",
+                 divide_up(size, kBlock), eliminate);
 }
 
 // Row operations turn [S | I] into [R | inverse of R']. Just before a row is scaled, its right half
@@ -116,32 +81,41 @@ void Cholesky::factorise(const BlockGram& gram, std::span<const char> omitted,
                          std::span<const double> floors, const Control& control) {
   partition_ = gram.partition;
   weak_.clear();
-  eliminate_run(gram, omitted);
+  project(gram, omitted);
+  eliminate_run(gram, control);
   const std::size_t size = partition_.others();
-  const std::size_t stride = upper_.stride();
   lower_.reset(size, size);
   lengths_.resize(size);
   for (std::size_t j = 0; j < size; ++j) lengths_[j] = std::sqrt(std::abs(gram.others[j][j]));
 
   for (std::size_t first = 0; first < size; first += kBlock) {
-    const std::size_t rows = std::min(kBlock, size - first);
-    const auto update = [&](std::size_t block, std::size_t /*worker*/) {
-      const std::size_t j = block * kBlock;
-      Matrix& half = j < first ? lower_ : upper_;
-      const std::size_t top = j < first ? j : 0;  // above it, the lower triangle is zero
-      subtract_product(upper_[top] + first, half[top] + j, half[first] + j, stride, first - top,
-                       rows, std::min(kBlock, size - j));
-    };
-    if (first > 0) {
-      for_each_chunk(for_rows(control, 2 * first * size), "factorising", divide_up(size, kBlock),
-                     update);
-    }
-    for (std::size_t row = first; row < first + rows; ++row) {
+    if (first % kBand == 0) update(0, first, kBand, control);
+    update(first - (first % kBand), first, kBlock, control);
+    for (std::size_t row = first; row < std::min(first + kBlock, size); ++row) {
       const std::size_t column = partition_.column_of(row);
       finish_row(row, !omitted.empty() && omitted[column] != 0,
                  floors.empty() ? 0 : floors[column]);
     }
   }
+}
+
+void Cholesky::update(std::size_t top, std::size_t first, std::size_t rows,
+                      const Control& control) {
+  const std::size_t size = partition_.others();
+  if (top == first) return;
+  const std::size_t left = divide_up(first, kBand);
+  const auto work = [&](std::size_t piece, std::size_t /*worker*/) {
+    const bool lower = piece < left;
+    const std::size_t j = lower ? piece * kBand : first + ((piece - left) * kBand);
+    Matrix& half = lower ? lower_ : upper_;
+    const std::size_t from =
+        lower ? std::max(top, j) : top;  // above it, the lower triangle is zero
+    subtract_product(upper_[from] + first, half[from] + j, half[first] + j, half.stride(),
+                     first - from, std::min(rows, size - first),
+                     std::min(kBand, (lower ? first : size) - j));
+  };
+  for_each_chunk(for_rows(control, 2 * (first - top) * size), "factorising",
+                 left + divide_up(size - first, kBand), work);
 }
 
 void Cholesky::finish_row(std::size_t row, bool omitted, double floor) {
@@ -176,10 +150,16 @@ void Cholesky::finish_row(std::size_t row, bool omitted, double floor) {
   for (std::size_t k = 0; k <= row; ++k) lower[k] *= scale;
 }
 
+void Cholesky::add_projected(const double* others, std::span<double> out) const {
+  if (projection_.rows() > 0) add_product(rows_of(projection_, 0, out.size()), others, out.data());
+  for (std::size_t level = 0; level < sparse_projection_.size(); ++level)
+    out[level] += dot(sparse_projection_[level], {others, partition_.others()});
+}
+
 std::vector<double> Cholesky::with_run(const double* combination) const {
   std::vector<double> full(partition_.columns);
   const std::span run = std::span(full).subspan(partition_.first, partition_.count);
-  if (!run.empty()) add_product(rows_of(projection_, 0, run.size()), combination, run.data());
+  add_projected(combination, run);
   for (double& value : run) value = -value;
   for (std::size_t j = 0; j < partition_.others(); ++j) {
     full[partition_.column_of(j)] = combination[j];
@@ -194,13 +174,20 @@ void Cholesky::solve(std::span<double> v) const {
   double* right = scratch.data();
   double* half = right + size;
   double* others = half + size;
-  if (!run.empty()) add_transposed_product(rows_of(projection_, 0, run.size()), run.data(), right);
+  if (projection_.rows() > 0)
+    add_transposed_product(rows_of(projection_, 0, run.size()), run.data(), right);
+  for (std::size_t level = 0; level < sparse_projection_.size(); ++level)
+    add_scaled(run[level], sparse_projection_[level], {right, size});
   for (std::size_t j = 0; j < size; ++j) right[j] = v[partition_.column_of(j)] - right[j];
-  add_product(rows_of(lower_, 0, size), right, half);
-  add_transposed_product(rows_of(lower_, 0, size), half, others);
+  for (std::size_t first = 0; first < size; first += kBlock) {
+    const std::size_t end = std::min(first + kBlock, size);
+    const DenseRows block{end - first, lower_[first], end, lower_.stride()};
+    add_product(block, right, half + first);
+    add_transposed_product(block, half + first, others);
+  }
 
   for (std::size_t level = 0; level < run.size(); ++level) run[level] *= -run_inverse_[level];
-  if (!run.empty()) add_product(rows_of(projection_, 0, run.size()), others, run.data());
+  add_projected(others, run);
   for (double& value : run) value = -value;
   for (std::size_t j = 0; j < size; ++j) v[partition_.column_of(j)] = others[j];
 }
@@ -220,18 +207,36 @@ double Cholesky::sensitivity() const {
   return growth;
 }
 
-RootForm Cholesky::inverse() const {
+RootForm Cholesky::inverse(const Control& control) const {
   const std::size_t size = partition_.others();
   RootForm form{std::vector<double>(partition_.columns), Matrix(partition_.columns, size)};
-  for (std::size_t level = 0; level < partition_.count; ++level) {
-    const std::size_t column = partition_.first + level;
-    form.diagonal[column] = std::sqrt(run_inverse_[level]);
-    add_product(rows_of(lower_, 0, size), projection_[level], form.root[column]);
-    for (std::size_t k = 0; k < size; ++k) form.root[column][k] *= -1;
-  }
-  for (std::size_t k = 0; k < size; ++k) {
-    for (std::size_t j = 0; j <= k; ++j) form.root[partition_.column_of(j)][k] = lower_[k][j];
-  }
+  for (std::size_t level = 0; level < partition_.count; ++level)
+    form.diagonal[partition_.first + level] = std::sqrt(run_inverse_[level]);
+  // A block of the root's columns at a time, with the others' rows side by side in the cache.
+  const auto work = [&](std::size_t block, std::size_t /*worker*/) {
+    const std::size_t first = block * kBlock;
+    const std::size_t end = std::min(first + kBlock, size);
+    Matrix part(end, kBlock);
+    for (std::size_t j = 0; j < end; ++j) {
+      for (std::size_t k = first; k < end; ++k) part[j][k - first] = lower_[k][j];
+      std::copy_n(part[j], end - first, form.root[partition_.column_of(j)] + first);
+    }
+    for (std::size_t level = 0; level < partition_.count; ++level) {
+      std::array<double, kBlock> sums{};
+      if (projection_.rows() > 0) {
+        add_transposed_product(rows_of(part, 0, end), projection_[level], sums.data());
+      } else {
+        for (const auto& [j, value] : sparse_projection_[level]) {
+          if (j >= end) break;
+          for (std::size_t k = 0; k < kBlock; ++k) sums[k] += value * part[j][k];
+        }
+      }
+      std::transform(sums.begin(), sums.begin() + (end - first),
+                     form.root[partition_.first + level] + first, std::negate());
+    }
+  };
+  for_each_chunk(for_rows(control, partition_.columns * size / 4), "inverting",
+                 divide_up(size, kBlock), work);
   return form;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "linalg/products.h"
 
 namespace expfam {
 
@@ -42,6 +43,10 @@ class Matrix {
   std::size_t stride_ = 0;
   Buffer<double> values_;
 };
+
+inline DenseRows rows_of(const Matrix& matrix, std::size_t first, std::size_t count) {
+  return {count, matrix[first], matrix.columns(), matrix.stride()};
+}
 
 struct Entry {
   std::size_t index;

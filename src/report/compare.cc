@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
 #include "report/glm.h"
 #include "report/text.h"
 

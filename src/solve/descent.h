@@ -2,7 +2,6 @@
 
 // Coordinate descent on a quadratic with the elastic net's penalty.
 
-#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -37,7 +36,7 @@ class QuadraticModel {
 
   void forget();
   [[nodiscard]] std::size_t secants() const { return columns_ / 2; }
-  [[nodiscard]] bool full() const { return columns_ == kMostColumns; }
+  [[nodiscard]] bool out_of_room() const { return columns_ == kMostColumns; }
   /// The gradient changed by `change` along `step`, where the model expected `expected`.
   void correct(std::span<const double> step, std::span<const double> change,
                std::span<const double> expected);

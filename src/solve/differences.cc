@@ -39,7 +39,7 @@ class Stencil {
     for (std::size_t k = 0; k < size_; ++k) moves_.push_back(first_move(k));
   }
 
-  std::vector<Axis> run() {
+  std::vector<PrincipalAxis> run() {
     bool fine = at_zero_;
     double last_distance = kInfinity;
     for (int iteration = 0; iteration < kMostIterations; ++iteration) {
@@ -48,7 +48,7 @@ class Stencil {
         for (Move& move : moves_) move = fitted(move, 0.1);
         continue;
       }
-      std::vector<Axis> axes = principal_axes();
+      std::vector<PrincipalAxis> axes = principal_axes();
       Move step(size_);
       double distance = 0;  // in widths of the stencil, beyond what rounding explains
       bool settled = true;
@@ -145,10 +145,10 @@ class Stencil {
   }
 
   /// Also turns the slopes to those axes.
-  std::vector<Axis> principal_axes() {
+  std::vector<PrincipalAxis> principal_axes() {
     const std::vector<double> turn = diagonalise(hessian_);
     slopes_ = product(turn, slopes_);
-    std::vector<Axis> axes;
+    std::vector<PrincipalAxis> axes;
     for (std::size_t k = 0; k < size_; ++k) {
       Move move(size_);
       for (std::size_t j = 0; j < size_; ++j)
@@ -200,8 +200,10 @@ class Stencil {
 
 }  // namespace
 
-std::vector<Axis> descend(Landscape& landscape) { return Stencil(landscape, false).run(); }
+std::vector<PrincipalAxis> descend(Landscape& landscape) { return Stencil(landscape, false).run(); }
 
-std::vector<Axis> axes_at_zero(Landscape& landscape) { return Stencil(landscape, true).run(); }
+std::vector<PrincipalAxis> axes_at_zero(Landscape& landscape) {
+  return Stencil(landscape, true).run();
+}
 
 }  // namespace expfam

@@ -31,15 +31,15 @@ class Landscape {
 };
 
 /// A principal axis, and the second derivative along it.
-struct Axis {
+struct PrincipalAxis {
   std::vector<double> move;
   double curvature;
 };
 
 /// Advances to a local minimum. Empty if the function flattens out or falls for ever.
-std::vector<Axis> descend(Landscape& landscape);
+std::vector<PrincipalAxis> descend(Landscape& landscape);
 
 /// The axes at a minimum whose value is 0, where the function keeps its relative accuracy.
-std::vector<Axis> axes_at_zero(Landscape& landscape);
+std::vector<PrincipalAxis> axes_at_zero(Landscape& landscape);
 
 }  // namespace expfam

@@ -51,9 +51,9 @@ double ProximalNewton::minimise(std::vector<double>& point, const NetPenalty& pe
     if (length == 0 && std::abs(promise) <= kRounding * scale) return value_;
     if (length == 0 && fresh) break;
     if (length == 0 || (length < 1 && !fresh && model_.base.full.rows() > 0) ||
-        (model_.full() && worth_renewing(steps > 30 ? 0 : 1))) {
+        (model_.out_of_room() && worth_renewing(steps > 30 ? 0 : 1))) {
       renew(point);
-    } else if (model_.full()) {
+    } else if (model_.out_of_room()) {
       model_.forget();
     }
   }
@@ -80,7 +80,7 @@ double ProximalNewton::search_line(std::vector<double>& point, const NetPenalty&
       gradient_.swap(trial_gradient_);
       for (std::size_t j = 0; j < point.size(); ++j)
         trial_gradient_[j] = (gradient_[j] - trial_gradient_[j]) / length;
-      if (!model_.full()) model_.correct(step_, trial_gradient_, expected_);
+      if (!model_.out_of_room()) model_.correct(step_, trial_gradient_, expected_);
       point.swap(trial_);
       value_ = value;
       return length;

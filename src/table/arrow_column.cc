@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 
 #include <utf8.h>
 
@@ -145,6 +144,9 @@ class Importer {
     }
     if (is_moment() && as_labels()) column_ = label_numbers(std::move(column_), date_label);
     if (is_one_of("lL") && as_labels() && is_beyond_doubles()) label_integers(slices);
+    if (format_.starts_with("d:") && as_labels() && is_beyond_doubles())
+      refuse("column {} has decimals too long to tell apart; convert it to text",
+             quote(column_.name));
     return std::move(column_);
   }
 

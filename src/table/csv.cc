@@ -7,7 +7,6 @@
 #include "table/csv.h"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include "base/buffer.h"
@@ -20,7 +19,7 @@
 namespace expfam {
 namespace {
 
-using csv::check_encoding, csv::Chunk, csv::is_plain, csv::Part, csv::Plan;
+using csv::check_encoding, csv::Chunk, csv::is_plain, csv::ChunkColumn, csv::Plan;
 
 constexpr std::size_t kChunkBytes = 1 << 20;
 
@@ -30,7 +29,7 @@ struct Gathered {
   Interner levels;
   bool failed = false;
 
-  void add(Part& part, const CellRules& rules) {
+  void add(ChunkColumn& part, const CellRules& rules) {
     failed = failed || part.failed;
     if (part.plan.decimal) {
       values.append(std::move(part.numbers));

@@ -50,7 +50,7 @@ inline void check_encoding(const char* begin, const char* end) {
 }
 
 /// One column's part of a chunk.
-struct Part {
+struct ChunkColumn {
   Plan plan;
   bool failed = false;
   Buffer<double> numbers;
@@ -74,7 +74,7 @@ class Chunk {
 
   /// A fault is kept, not thrown, since `begin` may turn out to lie inside a quoted cell.
   void parse(const char* begin, const char* limit, const char* end) {
-    for (Part& part : parts_) {
+    for (ChunkColumn& part : parts_) {
       part.failed = false;
       part.numbers.clear();
       part.numbers.reserve(part.plan.decimal ? rows_ + (rows_ / 16) : 0);
@@ -87,7 +87,9 @@ class Chunk {
     CsvScanner scanner(begin, end, dialect_.separator);
     try {
       while (scanner.position() < limit) {
-        if (!skip_blank_row(scanner)) parse_row(scanner);
+        // In a table of one column, "" is how a missing value is written.
+        const bool quoted = dialect_.width == 1 && *scanner.position() == '"';
+        if (quoted || !skip_blank_row(scanner)) parse_row(scanner);
       }
       check_encoding(begin, scanner.position());
     } catch (const CsvFault& fault) {
@@ -100,7 +102,7 @@ class Chunk {
   [[nodiscard]] const char* end() const { return end_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] const std::optional<CsvFault>& fault() const { return fault_; }
-  std::span<Part> parts() { return parts_; }
+  std::span<ChunkColumn> parts() { return parts_; }
 
  private:
   void parse_row(CsvScanner& scanner) {
@@ -112,7 +114,7 @@ class Chunk {
         if (!trim(scanner.cell()).empty()) filled = cells + 1;
       } else if (part_of_[cells] < 0) {
         scanner.cell();
-      } else if (Part& part = parts_[part_of_[cells]]; part.plan.decimal) {
+      } else if (ChunkColumn& part = parts_[part_of_[cells]]; part.plan.decimal) {
         part.numbers.push_back(parse_number(scanner, *part.plan.decimal, part.failed));
       } else {
         part.codes.push_back(part.cells.intern(scanner.cell()));
@@ -143,7 +145,7 @@ class Chunk {
 
   const CsvDialect& dialect_;
   const CellRules& rules_;
-  std::vector<Part> parts_;
+  std::vector<ChunkColumn> parts_;
   std::vector<int> part_of_;
   const char* begin_ = nullptr;
   const char* end_ = nullptr;

@@ -1,7 +1,6 @@
 #include "table/shards.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -35,7 +34,7 @@ struct Known {
   std::string where;
   /// The kinds that it had in batches without any.
   std::set<ColumnKind> guesses;
-  std::optional<Verdict> verdict;
+  std::optional<ColumnVerdict> verdict;
 };
 
 class Shards final : public Data {
@@ -251,7 +250,7 @@ class Shards final : public Data {
     };
     each_batch([&](const Column& cells, const CellRules& rules) { jury.hear(cells, rules); });
     Known& own = known(request);
-    Verdict verdict{};
+    ColumnVerdict verdict{};
     try {
       verdict = jury.decide();
     } catch (const CellError& error) {

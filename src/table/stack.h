@@ -18,7 +18,6 @@ class Stack {
  public:
   /// Its columns must have the kinds of the earlier ones, unless those or these are blank.
   void add(const Columns& batch);
-  [[nodiscard]] std::size_t rows() const { return all_.rows; }
   /// Levels that are ordered keep the order of their first appearance, unless every batch has them
   /// sorted.
   [[nodiscard]] Columns columns() &&;

@@ -7,7 +7,7 @@
 
 namespace expfam {
 
-Column Verdict::apply(Column batch, const CellRules& rules) const {
+Column ColumnVerdict::apply(Column batch, const CellRules& rules) const {
   if (reading == Reading::kText) return cells.empty() ? batch : with_levels(batch, cells);
   batch.levels.insert(batch.levels.end(), cells.begin(), cells.end());
   return type_cells(std::move(batch), reading, rules);
@@ -31,7 +31,7 @@ void Jury::hear(const Column& cells, const CellRules& rules) {
   }
 }
 
-Verdict Jury::decide() const {
+ColumnVerdict Jury::decide() const {
   constexpr double kMostRows = 1e6;
   double total = 0;
   for (const auto& [kind, alike] : heard_) {
@@ -39,7 +39,7 @@ Verdict Jury::decide() const {
   }
   Column all{name_, ColumnKind::kText};
   std::vector<std::int32_t> codes;
-  Verdict numbers{Reading::kNumber};
+  ColumnVerdict numbers{Reading::kNumber};
   for (const auto& [kind, alike] : heard_) {
     if ((kind & kReadable) != 0) numbers.cells.push_back(alike.begin()->first);
     for (const auto& [cell, count] : alike) {

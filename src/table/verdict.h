@@ -8,7 +8,7 @@
 
 namespace expfam {
 
-struct Verdict {
+struct ColumnVerdict {
   /// Types a batch.
   [[nodiscard]] Column apply(Column cells, const CellRules& rules) const;
 
@@ -25,7 +25,7 @@ class Jury {
 
   void hear(const Column& cells, const CellRules& rules);
   /// The row of a `CellError` from this means nothing.
-  [[nodiscard]] Verdict decide() const;
+  [[nodiscard]] ColumnVerdict decide() const;
 
  private:
   Reading asked_;

@@ -9,11 +9,15 @@
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
+#include "base/constants.h"
 #include "distribution/arrays.h"
 #include "distribution/state.h"
 #include "expfam/scalar_family.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
 #include "linalg/square.h"
+#include "linalg/vectors.h"
+#include "simd/special.h"
 #include "support.h"
 
 namespace expfam {

@@ -122,6 +122,33 @@ TEST(Cholesky, SolvesAndInvertsWithAndWithoutARun) {
   });
 }
 
+TEST(Cholesky, SolvesAndInvertsPastOneBandWithASparseOrADenseRun) {
+  on_every_target([] {
+    for (const std::size_t links : {4, 100}) {
+      const Partition partition{553, 7, 50};
+      const std::vector<double> wanted = normals(partition.columns, 1);
+      std::vector<double> product(partition.columns);
+      BlockGram gram;
+      gram.reset(partition);
+      for (std::size_t a = 0; a < partition.columns; ++a) {
+        gram.add(a, a, 30);
+        for (std::size_t k = 1; k <= links; ++k) {
+          const std::size_t b = ((37 * a) + (k * k)) % partition.columns;
+          if (!partition.in_run(b)) gram.add(a, b, std::sin(double(a * k)) / 2);
+        }
+      }
+      for (std::size_t a = 0; a < partition.columns; ++a) {
+        for (std::size_t b = 0; b < partition.columns; ++b) product[a] += gram.at(a, b) * wanted[b];
+      }
+      Cholesky cholesky;
+      cholesky.factorise(gram, {}, {}, {});
+      EXPECT_THAT(cholesky.inverse().times(product), Pointwise(DoubleNear(1e-12), wanted));
+      cholesky.solve(product);
+      EXPECT_THAT(product, Pointwise(DoubleNear(1e-12), wanted));
+    }
+  });
+}
+
 TEST(Cholesky, ListsADependentColumnWithItsCombination) {
   BlockGram gram;
   gram.reset({3});

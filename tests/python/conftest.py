@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,8 @@ import shadow
 import expfam as ef
 
 ROOT = Path(__file__).resolve().parents[2]
-COMMANDS = {"native": [ROOT / "build/bin/expfam"], "python": [sys.executable, "-m", "expfam"]}
+NATIVE = ROOT / os.environ.get("EXPFAM_BUILD", "build") / "bin/expfam"
+COMMANDS = {"native": [NATIVE], "python": [sys.executable, "-m", "expfam"]}
 
 
 @pytest.fixture(params=COMMANDS)

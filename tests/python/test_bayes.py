@@ -233,7 +233,7 @@ def test_a_poor_approximation_is_flagged(method):
     data = {"x": [-2.0, -1, 1, 2], "y": [0.0, 0, 1, 1]}
     fit = ef.fit("y ~ 0 + x", data, "binomial", method=method, prior="normal(0, 10)")
     assert "approximation" in codes(fit)
-    assert not codes(Model(*SMOOTH[2], repeats=100).fit(method))
+    assert "approximation" not in codes(Model(*SMOOTH[2], repeats=100).fit(method))
 
 
 def mixing(chains):

@@ -315,6 +315,7 @@ def test_names_what_is_wrong(run, values, options, status, words):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.memory
 def test_memory_does_not_grow_with_rows_times_components():
     grown = int(subprocess.check_output([sys.executable, "-c", BOUNDED]))
     assert grown < 400_000 * 16 * 8 / 4

@@ -198,6 +198,7 @@ def large(tmp_path_factory):
     return folder
 
 
+@pytest.mark.memory
 def test_data_that_would_not_fit_is_streamed_by_itself_and_shows_its_passes(large):
     """Its 60 million rows would take 1 GB."""
     ours, theirs = pty.openpty()

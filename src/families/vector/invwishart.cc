@@ -80,7 +80,7 @@ class InvWishart final : public Family {
   }
   void from_natural(const Vector& natural, Values& values) const override {
     values = {{(-2 * natural[0]) - double(side_of(natural.size() - 1) + 1)},
-              scaled(-2, std::span(natural).subspan(1))};
+              from_natural_matrix(std::span(natural).subspan(1))};
   }
 
   void carriers(const Parameters& p, const double* x, std::size_t count,

@@ -6,6 +6,7 @@
 
 #include "families/domains.h"
 #include "linalg/square.h"
+#include "linalg/vectors.h"
 
 namespace expfam {
 
@@ -19,6 +20,12 @@ inline Vector root_of_point(std::span<const double> x) {
     }
   }
   return lower_root(x);
+}
+
+/// -2 times a natural parameter, of which only the sum of each entry and its mirror image matters.
+inline Vector from_natural_matrix(std::span<const double> a) {
+  const std::size_t d = side_of(a.size());
+  return for_entries(d, d, [&](auto i, auto j) { return -(a[(i * d) + j] + a[(j * d) + i]); });
 }
 
 /// The Cholesky factors of draws from the Wishart with these parameters.

@@ -1,4 +1,5 @@
 #include "families/vector/ellipsoid.h"
+#include "families/vector/matrices.h"
 #include "families/vector/parts.h"
 #include "linalg/products.h"
 #include "linalg/square.h"
@@ -77,7 +78,7 @@ class MvNormal final : public Family {
   }
   void from_natural(const Vector& natural, Values& values) const override {
     const std::size_t d = values[0].size();
-    const Vector cov = invert(scaled(-2, std::span(natural).subspan(d)));
+    const Vector cov = invert(from_natural_matrix(std::span(natural).subspan(d)));
     values = {product(cov, std::span(natural).first(d)), cov};
   }
 

@@ -109,7 +109,7 @@ class Wishart final : public Family {
   }
   void from_natural(const Vector& natural, Values& values) const override {
     values = {{(2 * natural[0]) + double(side_of(natural.size() - 1) + 1)},
-              invert(scaled(-2, std::span(natural).subspan(1)))};
+              invert(from_natural_matrix(std::span(natural).subspan(1)))};
   }
 
   bool match(const Summary& summary, const std::vector<bool>& held, Values& values) const override {

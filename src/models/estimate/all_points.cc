@@ -1,8 +1,6 @@
 #include "models/estimate/all_points.h"
 
-#include <cmath>
-
-#include "families/vector/parts.h"
+#include "linalg/vectors.h"
 
 namespace expfam {
 namespace {

@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/constants.h"
 #include "base/text.h"
 #include "design/points.h"
 #include "distribution/arguments.h"
 #include "distribution/arrays.h"
 #include "distribution/state.h"
+#include "families/domains.h"
+#include "families/law.h"
 #include "families/sample.h"
-#include "families/vector/parts.h"
 #include "linalg/square.h"
+#include "linalg/vectors.h"
 
 namespace expfam {
 namespace {

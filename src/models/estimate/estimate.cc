@@ -10,8 +10,10 @@
 #include "distribution/spec.h"
 #include "distribution/state.h"
 #include "families/chart.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "linalg/vectors.h"
 #include "models/estimate/all_points.h"
+#include "table/column.h"
 
 namespace expfam {
 namespace {
@@ -69,16 +71,12 @@ class Estimator {
   void fit_named(const Family& family, std::vector<Argument> fixed) {
     const Space space = family.facts().space;
     const std::vector<std::string>& levels = result_.levels;
-    if (!levels.empty() && !family.facts().discrete() &&
-        levels != std::vector<std::string>{"false", "true"}) {
-      refuse("{} is text, such as {}, but {} takes numbers", label(), quote(levels[0]),
-             family.name());
-    }
-    if (!levels.empty() && space != Space::kOutcomes &&
-        !(family.facts().discrete() && levels.size() <= 2)) {
-      result_.warnings.push_back(
-          {"text_as_numbers",
-           compose("{} is text, and its levels {} count as 0, 1, ...", label(), list_of(levels))});
+    if (!levels.empty() && space != Space::kOutcomes && levels != boolean_levels()) {
+      if (family.name() != "bernoulli")
+        refuse("{} is text, such as {}, but {} takes numbers", label(), quote(levels[0]),
+               family.name());
+      if (levels.size() == 1)
+        refuse("{} is always {}, which may stand for 0 or for 1", label(), quote(levels[0]));
     }
     const Candidate candidate(family, std::move(fixed), observed_);
     if (all_ != nullptr) all_->check_support(candidate, observed_, 0, true);
@@ -160,7 +158,7 @@ class Estimator {
           {"boundary", compose("the estimate of {}'s {} for {} is at the end of its range, where "
                                "it has no standard error",
                                family.name(), maximum.boundary->name, label())});
-    } else if (!known) {
+    } else if (!known && df > 0) {
       result_.warnings.push_back(
           {"no_std_errors",
            compose("the standard errors of {} could not be found: {}", family.name(),

@@ -4,6 +4,7 @@
 
 #include "expfam/control.h"
 #include "expfam/family.h"
+#include "models/estimate/sums.h"
 
 namespace expfam {
 
@@ -30,37 +31,14 @@ Likeliest maximise(const Family& family, const Sample& sample, Values values,
                    const std::vector<bool>& held, const Control& control,
                    const Totals* totals = nullptr);
 
-Summary summarise(const Family& family, const Parameters& p, const Sample& sample,
-                  const Control& control);
-
 /// The same for points that have this summary about `values`, whose fixed parameters stay. Empty
 /// if there is no maximum.
 Values maximise(const Family& family, const Summary& summary, Values values,
                 const std::vector<bool>& held);
 
-/// The parameters may vary from point to point.
-double log_likelihood(const Family& family, const Parameters& p, const Sample& sample,
-                      const Control& control);
-
-double total_weight(const Sample& sample);
-
 /// The roots of the diagonal of an exponential family's inverse Fisher information, for the
 /// parameters that are not held. Empty if there are too many to derive them.
 Values inverse_information(const Family& family, const Values& values,
                            const std::vector<bool>& held);
-
-/// Counts that repeat, as each distinct one with its frequency.
-class Tally {
- public:
-  explicit Tally(const Sample& counts);
-  [[nodiscard]] Sample sample() const {
-    return values_.empty() ? original_ : Sample{values_.data(), values_.size(), 1, weights_.data()};
-  }
-
- private:
-  Sample original_;
-  Vector values_;
-  Vector weights_;
-};
 
 }  // namespace expfam

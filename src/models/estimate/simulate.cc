@@ -81,8 +81,7 @@ class Simulator {
     const double most = std::floor(kMostNumbers / 2 / double(targets_.size()));
     if (options_.replicates < 2 || double(options_.replicates) > most)
       refuse("replicates must be from 2 to {:.0f}, not {}", most, options_.replicates);
-    if (!(options_.level > 0 && options_.level < 1))
-      refuse("level must be between 0 and 1, not {}", options_.level);
+    check_level(options_.level);
   }
 
   /// Its roots, for one point. The information is the curvature of the divergence from the truth.
@@ -123,8 +122,8 @@ class Simulator {
     std::optional<Tally> tally;
     if (facts_.discrete() && facts_.univariate()) sample = tally.emplace(sample).sample();
     try {
-      const Likeliest maximum = maximise(law_.family, sample, start_, held_,
-                                         {.threads = 1, .stop = options_.control.stop});
+      const Likeliest maximum =
+          maximise(law_.family, sample, start_, held_, quietly(options_.control, 1));
       for (std::size_t t = 0; t < targets_.size(); ++t) {
         const auto& [k, j, name] = targets_[t];
         double error = maximum.values[k][j] - law_.parameters[k][j];

@@ -9,6 +9,7 @@
 #include "families/reference.h"
 #include "models/glm/estimate.h"
 #include "models/glm/net/net.h"
+#include "models/glm/options.h"
 #include "models/glm/sandwich.h"
 #include "models/glm/supremum.h"
 #include "models/glm/training.h"

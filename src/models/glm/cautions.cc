@@ -19,33 +19,35 @@ bool is_perfect(const RowSource& rows, const Regression& regression, const Respo
   return maximum.pearson * variance <= 1e-28 * size * size * response.weight;
 }
 
-/// By Farrington's (1996) correction of Pearson's statistic, which small means do not fool.
-bool is_overdispersed(RowSource& rows, const Regression& regression, const ResponseSums& response,
-                      const Maximum& maximum, const FitSummary& summary) {
+}  // namespace
+
+// By Farrington's (1996) correction of Pearson's statistic, which small means do not fool.
+void warn_of_overdispersion(RowSource& rows, const Regression& regression,
+                            const ResponseSums& response, PassRequest fit, double pearson,
+                            double df, FitSummary& summary) {
   constexpr double kRatio = 1.5;
   constexpr double kDeviations = 4;
-  const double df = summary.df_residual;
-  const double least = df + std::max((kRatio - 1) * df, kDeviations * std::sqrt(2 * df));
   if (regression.estimates_dispersion() || regression.form == nullptr ||
-      !regression.shape_facts.name.empty() || summary.vcov != "model" ||
-      !(df > 0 && maximum.pearson > least)) {
-    return false;
+      !regression.shape_facts.name.empty() || summary.vcov != "model" || !(df > 0)) {
+    return;
   }
   // Weights on rows of 0 and 1, or of whole counts, may well be meant as frequencies.
-  const bool ambiguous =
-      regression.has_support(DevianceFacts::Support::kProportions)
-          ? response.weighted_square == response.weighted_response
-          : response.multiplicity != response.observations && !response.fractional;
-  if (ambiguous) return false;
-  PassRequest request = maximum.request();
-  request.with_score = false;
-  request.residuals = true;
+  const bool counts = regression.has_support(DevianceFacts::Support::kCounts);
+  if (!counts && response.weighted_square == response.weighted_response) return;
+  if (counts && !response.fractional) df += std::max(0.0, response.weight - response.observations);
+  const double least = df + std::max((kRatio - 1) * df, kDeviations * std::sqrt(2 * df));
+  if (!(pearson > least)) return;
+  fit.with_score = false;
+  fit.residuals = true;
   PassSums sums;
-  rows.sum(request, sums);
-  return sums.totals.pearson - sums.totals.skew > least;
+  rows.sum(fit, sums);
+  if (!(sums.totals.pearson - sums.totals.skew > least)) return;
+  summary.warnings.push_back(
+      {"overdispersion",
+       compose("the response varies {:.3g} times as much as the {} family allows, so the "
+               "standard errors are too small; use quasi{}{} or robust errors",
+               pearson / df, regression.name, regression.name, counts ? ", negbinomial" : "")});
 }
-
-}  // namespace
 
 void add_cautions(RowSource& rows, const Regression& regression, const ResponseSums& response,
                   const Maximum& maximum, const std::function<std::vector<std::string>()>& names,
@@ -81,6 +83,11 @@ void add_cautions(RowSource& rows, const Regression& regression, const ResponseS
              unfinished(false),
              regression.takes_firth() ? ". Firth's method (--method firth) keeps all finite" : ""));
   }
+  if (maximum.rivalled) {
+    warn("several_maxima",
+         "the likelihood has several maxima, which often means that the link or the formula does "
+         "not suit the data. This is the highest that was found");
+  }
   if (maximum.on_boundary) {
     warn("boundary",
          "the maximum puts the mean of some rows on the edge of its range. The standard errors "
@@ -107,12 +114,9 @@ void add_cautions(RowSource& rows, const Regression& regression, const ResponseS
   } else if (regression.estimates_dispersion() && is_perfect(rows, regression, response, maximum)) {
     warn("perfect_fit",
          "the residuals are only rounding, so the standard errors and tests mean nothing");
-  } else if (is_overdispersed(rows, regression, response, maximum, summary)) {
-    warn("overdispersion",
-         compose("the response varies {:.3g} times as much as the {} family allows, so the "
-                 "standard errors are too small; use quasi{}{} or robust errors",
-                 maximum.pearson / summary.df_residual, regression.name, regression.name,
-                 regression.has_support(DevianceFacts::Support::kCounts) ? ", negbinomial" : ""));
+  } else {
+    warn_of_overdispersion(rows, regression, response, maximum.request(), maximum.pearson,
+                           summary.df_residual, summary);
   }
 }
 

@@ -25,12 +25,12 @@ void check_alike(const Model::State& first, const Model::State& other, const std
   if (first.summary.n != other.summary.n)
     refuse("{} were fitted to different rows: {} and {} of them", both, first.summary.n,
            other.summary.n);
-  if (a.total == b.total && a.kept != b.kept)
+  if (a.total == b.total && a.kept != b.kept && a.kept != 0 && b.kept != 0)
     refuse("{} were fitted to different rows, although to equally many", both);
   if (!(std::abs(a.responses - b.responses) <= 1e-13 * std::max(a.size, b.size))) {
     refuse(
         "{} were fitted to different rows, or to different responses or weights, or in another "
-        "order",
+        "order, or in other batches",
         both);
   }
   if ((first.summary.posterior == nullptr) != (other.summary.posterior == nullptr))
@@ -39,6 +39,11 @@ void check_alike(const Model::State& first, const Model::State& other, const std
     refuse("{} have the families {} and {}, whose probabilities and densities cannot be compared",
            both, printable(first.summary.family), printable(other.summary.family));
   }
+}
+
+void pass_on(const Warning& warning, const std::string& name, Comparison& result) {
+  result.warnings.push_back(
+      {warning.code, compose("in {}, {}", quote(name), printable(warning.message))});
 }
 
 std::set<std::string> offsets_of(const Model::State& model) {
@@ -85,6 +90,9 @@ void compare_likelihoods(const std::vector<Model>& models, Comparison& result) {
     row.statistic = std::max(statistic, 0.0);
     row.df = std::abs(row.parameters - before.parameters);
     row.p_value = Reference().joint(row.statistic, row.df);
+    for (const Warning& warning : large.summary.warnings) {
+      if (warning.code == "overdispersion") pass_on(warning, (grows ? row : before).name, result);
+    }
     // Poisson's family lies on the edge of the negative binomial (Self and Liang 1987).
     if (small.summary.family != large.summary.family && row.statistic > 0) {
       row.p_value =
@@ -120,10 +128,9 @@ void compare_posteriors(const std::vector<Model>& models, Comparison& result) {
     if (rivals > 1) row.log_bayes_factor = posterior.log_evidence - most_evidence;
     for (const Warning& warning : fit.warnings) {
       if (warning.code == "loo" || warning.code == "approximation" ||
-          warning.code == "divergences" || warning.code == "several_modes") {
-        result.warnings.push_back(
-            {warning.code, compose("in {}, {}", quote(row.name), printable(warning.message))});
-      }
+          warning.code == "divergences" || warning.code == "several_modes" ||
+          warning.code == "overdispersion")
+        pass_on(warning, row.name, result);
     }
     if (std::isnan(row.log_evidence)) {
       result.warnings.push_back(

@@ -8,6 +8,7 @@
 #include "models/glm/firth.h"
 #include "models/glm/influence.h"
 #include "models/glm/net/net.h"
+#include "models/glm/options.h"
 #include "models/glm/profile.h"
 #include "models/glm/sandwich.h"
 #include "models/glm/supremum.h"

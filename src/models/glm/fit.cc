@@ -8,6 +8,7 @@
 #include "models/glm/arrays.h"
 #include "models/glm/bayes/bayes.h"
 #include "models/glm/estimate.h"
+#include "models/glm/options.h"
 #include "models/glm/parts/fit.h"
 #include "models/glm/training.h"
 #include "table/column.h"

@@ -87,6 +87,9 @@ class Maximiser {
       find_aliasing();
       return start_at_response(rows_, objective_.request, objective_.omitted, point_, control_);
     }
+    warm_ = !objective_.rough && options_.held.empty() &&
+            start_by_gradients(rows_, objective_.request, regression_, point_);
+    if (warm_) return;
     const std::size_t every = subsample_interval(shape_, regression_);
     if (every <= 1) return;
     const std::unique_ptr<RowSource> rows = rows_.subsample(every);

@@ -23,6 +23,8 @@ struct Maximum {
   double pearson = 0;
   int iterations = 0;
   bool on_boundary = false;
+  /// Whether a lower maximum was found too.
+  bool rivalled = false;
 
   /// The columns that depend on earlier ones (empty if none does), and those dependencies.
   std::vector<char> aliased;

@@ -76,8 +76,6 @@ inline constexpr auto kShapes = std::to_array<std::pair<const char*, double FitS
 /// Whichever the family has; 0 if none.
 double shape_of(const FitSummary& summary);
 
-void check_level(double level);
-
 /// Tests and intervals from estimates and their standard errors.
 class Wald {
  public:

@@ -115,7 +115,7 @@ void GlmObjective::refine() {
 
 RootForm GlmObjective::covariance() {
   if (inverse_error_ > kLargestError) refine();
-  return cholesky_.inverse();
+  return cholesky_.inverse(control_);
 }
 
 std::optional<std::size_t> GlmObjective::lost_in_rounding(const RootForm& covariance) const {

@@ -93,6 +93,14 @@ const Link& find_link(const std::string& name) {
   refuse("there is no link {}", quote(name));
 }
 
+bool Regression::may_have_several_maxima() const {
+  const std::string_view by = link->facts().name;
+  if (canonical() || form == nullptr) return false;
+  if (has_support(DevianceFacts::Support::kProportions)) return by == "cauchit";
+  if (by == "log") return name == "gaussian" || name == "invgauss" || (is_tweedie() && shape > 2);
+  return facts->name != "poisson" && !(name == "invgauss" && by == "inverse");
+}
+
 Regression choose_regression(const std::string& family, const Family* own_family,
                              const std::string& link) {
   const DevianceForm* own = own_family != nullptr ? own_family->deviance_form() : nullptr;
@@ -114,7 +122,7 @@ Regression choose_regression(const std::string& family, const Family* own_family
   }
   RegressionFamily result = own != nullptr ? family_of(own) : *found;
   const double shape = given_shape(spec, result.shape_facts);
-  if (result.shape_facts.name == "power" && shape >= 2) result = tweedie_family(false);
+  if (result.is_tweedie() && shape >= 2) result = tweedie_family(false);
 
   const std::vector<std::string>& suitable = result.facts->links;
   const auto chosen =

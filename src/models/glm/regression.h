@@ -52,6 +52,8 @@ struct RegressionFamily {
   const DevianceForm* form;
   std::unique_ptr<Likelihood> (*likelihood)(const Regression&);
   ShapeFacts shape_facts = {};
+
+  [[nodiscard]] bool is_tweedie() const { return shape_facts.name == "power"; }
 };
 
 /// A family with a link.
@@ -78,6 +80,8 @@ struct Regression : LinkRange, RegressionFamily {
   [[nodiscard]] bool has_rates() const {
     return canonical() && link->facts().name == "log" && shape_facts.name.empty();
   }
+  /// Whether some responses make the deviance other than convex in the linear predictor.
+  [[nodiscard]] bool may_have_several_maxima() const;
   /// Whether the deviance is a quadratic in the coefficients.
   [[nodiscard]] bool quadratic() const { return canonical() && link->facts().name == "identity"; }
 

@@ -5,7 +5,7 @@
 
 #include "distribution/spec.h"
 #include "distribution/state.h"
-#include "families/vector/parts.h"
+#include "linalg/vectors.h"
 #include "models/glm/model.h"
 
 namespace expfam {

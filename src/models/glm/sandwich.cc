@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "linalg/products.h"
 #include "models/glm/influence.h"
-#include "models/glm/net/net.h"
 
 namespace expfam {
 namespace {
@@ -14,28 +13,6 @@ namespace {
 constexpr std::size_t kFewClusters = 20;
 
 }  // namespace
-
-std::string choose_vcov(const FitOptions& options, bool clustered, bool sampled) {
-  const std::string& given = options.vcov;
-  if (is_penalised(options)) {
-    if (!given.empty()) refuse("the elastic net gives no standard errors, robust or not");
-    return "model";
-  }
-  if (sampled && (!given.empty() || options.method != "mle"))
-    refuse("sampling weights bring their own standard errors, and take no other kind or method");
-  if (sampled) return "survey";
-  const std::vector<std::string> known{"model", "hc0", "hc1", "hc2", "hc3"};
-  const std::string name = given.empty() ? known[clustered ? 1 : 0] : lower_case(given);
-  if (std::ranges::count(known, name) == 0)
-    refuse("there is no covariance {}. {}", quote(given), suggest(given, known));
-  if (clustered && name != "hc0" && name != "hc1")
-    refuse("clustered errors are hc0 or hc1, not {}", name);
-  if (name != "model" && options.method == "firth")
-    refuse(
-        "Firth's method has no robust errors: under separation its residuals show only the "
-        "penalty");
-  return name;
-}
 
 RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary) {
   using Kind = InfluenceRequest::Kind;

@@ -8,9 +8,6 @@
 
 namespace expfam {
 
-/// "model", "hc0" to "hc3"; with clusters "hc0" by default, or "hc1"; or "survey".
-std::string choose_vcov(const FitOptions& options, bool clustered, bool sampled);
-
 /// That which `summary.vcov` names. It may add warnings, and sets the shape's error and a survey's
 /// degrees of freedom.
 RootForm sandwich(RowSource& rows, const Maximum& maximum, FitSummary& summary);

@@ -10,7 +10,7 @@
 namespace expfam {
 namespace {
 
-Regression regression_of(const FitSummary& fit, const Family* own) {
+Regression fitted_regression(const FitSummary& fit, const Family* own) {
   Regression regression =
       choose_regression(fit.power >= 2 ? "tweedie(2)" : fit.family, own, fit.link)
           .with_shape(shape_of(fit));
@@ -30,7 +30,7 @@ Vector values_or(const Numbers& values, std::size_t size, double otherwise) {
 
 ScoredRows::ScoredRows(const Model::State& fitted, const Data& data, const ScoreOptions& options)
     : model(fitted),
-      regression(regression_of(model.summary, options.own_family)),
+      regression(fitted_regression(model.summary, options.own_family)),
       frame(choose_rows(model, data, options, options.by, true)),
       size(frame.rows.size()),
       width(std::max<std::size_t>(model.summary.classes.size(), 1)),

@@ -45,7 +45,65 @@ class Miss final : public Objective {
   Cholesky cholesky_;
 };
 
+/// Half the deviance, whose curvature is taken as if the centred columns were uncorrelated.
+class Uncoupled final : public Objective {
+ public:
+  Uncoupled(RowSource& rows, const PassRequest& fit) : request_{.shape = fit.shape}, rows_(rows) {}
+
+  double evaluate(std::span<const double> point, bool /*with_curvature*/,
+                  std::span<double> gradient) override {
+    request_.parameters.assign(point.begin(), point.end());
+    rows_.sum(request_, sums_);
+    std::ranges::transform(sums_.score, gradient.begin(), std::negate());
+    return std::isnan(sums_.totals.deviance) ? kInfinity : sums_.totals.deviance / 2;
+  }
+  bool factorise() override {
+    PassRequest request = request_;
+    request.information = Information::kExpected;
+    spread_ = rows_.sum_spread(request)[0];
+    return true;
+  }
+  void solve(std::span<double> v) const override {
+    const double common = std::exchange(v[0], v[0] / spread_.weight);
+    for (std::size_t j = 1; j < v.size(); ++j) {
+      const double information = spread_.weight * spread_.variance[j];
+      v[j] = information > 0 ? (v[j] - (spread_.mean[j] * common)) / information : 0;
+      v[0] -= spread_.mean[j] * v[j];
+    }
+  }
+  /// Far below the final tolerance, since this curvature hides the flattest directions.
+  Verdict judge(std::span<const double> /*step*/, double decrement) override {
+    return {std::sqrt(decrement * double(rows_.shape().rows) / sums_.totals.pearson) / 1e-8};
+  }
+
+ private:
+  PassRequest request_;
+  RowSource& rows_;
+  PassSums sums_;
+  Spread spread_;
+};
+
 }  // namespace
+
+bool start_by_gradients(RowSource& rows, const PassRequest& request, const Regression& regression,
+                        Vector& point) {
+  constexpr int kMostSteps = 1000;
+  const SourceShape& shape = rows.shape();
+  if (curvature_cost(shape) < 2 * kMostSteps || !shape.intercept || shape.held_rows > 0 ||
+      regression.quadratic() || regression.bounded() || regression.has_classes()) {
+    return false;
+  }
+  Uncoupled objective(rows, request);
+  Vector reached = point;
+  const NewtonSummary summary = minimise(objective, reached,
+                                         {.curvature = NewtonOptions::Curvature::kApproximate,
+                                          .curvature_cost = 2,
+                                          .needs_final_curvature = false,
+                                          .max_iterations = kMostSteps});
+  if (summary.stop != NewtonSummary::Stop::kConverged) return false;
+  point = std::move(reached);
+  return true;
+}
 
 double central_predictor(const Regression& regression, const ResponseSums& response) {
   const Interval means = regression.means;

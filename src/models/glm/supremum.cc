@@ -15,8 +15,6 @@ namespace {
 
 using Support = DevianceFacts::Support;
 
-bool is_tweedie(const Regression& regression) { return regression.shape_facts.name == "power"; }
-
 class ShapeSearch {
  public:
   ShapeSearch(RowSource& rows, const Regression& regression, const ResponseSums& response,
@@ -52,7 +50,7 @@ class ShapeSearch {
     // Where the shape is poorly determined, its limit may be a second and higher maximum.
     constexpr double kSharp = 400;
     const bool has_limit =
-        !facts_.limit.empty() && (!is_tweedie(regression_) || response_.range.lower > 0);
+        !facts_.limit.empty() && (!regression_.is_tweedie() || response_.range.lower > 0);
     if (has_limit && (place == high || !(slope_.curvature > kSharp))) {
       Maximum limit = maximise(rows_, regression_.with_shape(facts_.range.upper), response_,
                                options_, control_);
@@ -81,7 +79,7 @@ class ShapeSearch {
   }
 
   double climb(double start, double low, double high) {
-    const bool power = is_tweedie(regression_);
+    const bool power = regression_.is_tweedie();
     return find_summit([this](double place) { return slope_at(place); },
                        std::clamp(start, low, high), {low, high}, power ? 1e-5 : 1e-7,
                        power ? 0.6 : 4);
@@ -100,7 +98,7 @@ class ShapeSearch {
     best_ = maximise(rows_, regression_.with_shape(shape_at(place)), response_, options_, control_);
     iterations_ += best_.iterations;
     tangent_.assign(best_.coefficients.size(), 0.0);
-    return slope_ = is_tweedie(regression_) ? by_differences() : by_scores();
+    return slope_ = regression_.is_tweedie() ? by_differences() : by_scores();
   }
 
   Slope by_scores() {
@@ -144,7 +142,7 @@ class ShapeSearch {
     const double above = shape_at(place) - facts_.range.lower;
     best_.shape_error = error * above * (1 - (above / width()));
     best_.iterations = iterations_;
-    if (!is_tweedie(regression_) && std::isfinite(error)) {
+    if (!regression_.is_tweedie() && std::isfinite(error)) {
       best_.shape_axis.resize(tangent_.size());
       if (joint) add_scaled(error, tangent_, best_.shape_axis.data());
       best_.shape_axis.push_back(error);
@@ -168,6 +166,56 @@ class ShapeSearch {
   int iterations_ = 0;
 };
 
+/// Climbs again from both ends of the first few axes of the covariance, far enough out to change
+/// the typical row's mean several times over. On many rows, a subsample does the scouting.
+Maximum highest_peak(RowSource& rows, const Regression& regression, const ResponseSums& response,
+                     MaximiseOptions options, const Control& control) {
+  constexpr std::size_t kAxes = 4;
+  constexpr double kReach = 3;
+  constexpr double kMostCost = 2e9;
+  Maximum best = maximise(rows, regression, response, options, control);
+  const std::size_t every = rows.shape().rows / (2000 + (30 * rows.shape().columns));
+  const std::unique_ptr<RowSource> some = every > 1 ? rows.subsample(every) : nullptr;
+  RowSource& scouted = some ? *some : rows;
+  if (!best.regular() || scouted.shape().information_cost > kMostCost) return best;
+  const auto climb = [&](RowSource& source, Vector start) {
+    options.start = std::move(start);
+    try {
+      return maximise(source, regression, response, options, control);
+    } catch (const NoAnswerError&) {
+      return Maximum{.deviance = kNaN};
+    }
+  };
+  const auto differs = [](const Maximum& one, const Maximum& known) {
+    return one.regular() &&
+           std::abs(one.deviance - known.deviance) > 1e-6 * (known.deviance + known.pearson);
+  };
+  const Maximum first = some ? climb(scouted, best.coefficients) : best;
+  if (std::isnan(first.deviance) || !first.regular()) return best;
+  PassSums sums;
+  scouted.sum(first.request(), sums);
+  const double reach =
+      kReach * std::sqrt(regression.link->facts().has_units ? sums.totals.weighted_squares
+                                                            : sums.totals.information);
+  const Matrix& axes = first.covariance.root;
+  const std::size_t least = rows.shape().intercept ? 1 : 0;
+  for (std::size_t k = least; k < std::min(axes.columns(), least + kAxes); ++k) {
+    for (const double length : {reach, -reach}) {
+      Vector start = first.coefficients;
+      for (std::size_t j = 0; j < start.size(); ++j) start[j] += length * axes[j][k];
+      Maximum peak = climb(scouted, std::move(start));
+      if (some && differs(peak, first))
+        peak = climb(rows, peak.coefficients);
+      else if (some)
+        continue;
+      if (!differs(peak, best)) continue;
+      if (peak.deviance < best.deviance) best = std::move(peak);
+      best.rivalled = true;
+    }
+  }
+  return best;
+}
+
 double common_class_deviance(const ResponseSums& response) {
   double deviance = 0;
   for (const double weight : response.classes)
@@ -179,8 +227,11 @@ double common_class_deviance(const ResponseSums& response) {
 
 Maximum supremum(RowSource& rows, const Regression& regression, const ResponseSums& response,
                  const MaximiseOptions& options, const Control& control) {
-  if (!regression.estimates_shape()) return maximise(rows, regression, response, options, control);
-  return ShapeSearch(rows, regression, response, options, control).run();
+  if (regression.estimates_shape())
+    return ShapeSearch(rows, regression, response, options, control).run();
+  const bool searches = regression.may_have_several_maxima() && options.start.empty();
+  return searches ? highest_peak(rows, regression, response, options, control)
+                  : maximise(rows, regression, response, options, control);
 }
 
 std::optional<double> common_rate(const SourceShape& shape, const ResponseSums& response) {
@@ -195,7 +246,7 @@ DensityRequest density_request(const SourceShape& shape, const Regression& regre
           .common_mean = rate.value_or(std::clamp(response.weighted_response / response.weight,
                                                   regression.means.lower, regression.means.upper)),
           .shape = regression.shape,
-          .with_sizes = is_tweedie(regression) && regression.shape > 1 && regression.shape <= 2,
+          .with_sizes = regression.is_tweedie() && regression.shape > 1 && regression.shape <= 2,
           .exposed = rate.has_value()};
 }
 

@@ -5,11 +5,10 @@
 
 #include "base/text.h"
 #include "design/limits.h"
-#include "models/glm/bayes/bayes.h"
 #include "models/glm/memory_rows.h"
 #include "models/glm/net/net.h"
+#include "models/glm/options.h"
 #include "models/glm/response.h"
-#include "models/glm/sandwich.h"
 #include "table/column.h"
 
 namespace expfam {
@@ -38,54 +37,6 @@ void check_width(const DesignMatrix& design, const Regression& regression) {
 }
 
 }  // namespace
-
-Regression regression_of(const FitOptions& options, bool clustered, bool sampled) {
-  if (options.method != "mle") {
-    std::vector<std::string> methods{"mle", "firth"};
-    methods.insert(methods.end(), kBayesianMethods.begin(), kBayesianMethods.end());
-    check_choice("method", options.method, methods);
-  }
-  check_choice("kind of interval", options.intervals, {"wald", "profile"});
-  check_level(options.level);
-  if (options.control.threads < 0) refuse("the number of threads cannot be negative");
-  clustered = clustered || !options.cluster.empty();
-  sampled = sampled || !options.sampling_weights.empty();
-  if (!options.strata.empty() && !sampled) refuse("strata need sampling weights");
-  if (sampled && !(options.weights + options.frequency).empty())
-    refuse("sampling weights take no other weights or frequencies");
-
-  const bool penalised = is_penalised(options);
-  if (is_bayesian(options) && (clustered || sampled || !options.vcov.empty() ||
-                               options.intervals != "wald" || options.diagnostics)) {
-    refuse(
-        "a posterior takes no robust errors, clusters, sampling weights, profile or diagnostics");
-  }
-  if (penalised && (clustered || options.folds != FitOptions().folds) &&
-      !is_cross_validated(options)) {
-    refuse("with a penalty, clusters and folds are only for cross-validation");
-  }
-  const std::string vcov = choose_vcov(options, clustered, sampled);
-  Regression regression = choose_regression(options.family, options.own_family, options.link);
-  if (options.method == "firth" && !regression.takes_firth()) {
-    refuse(
-        "Firth's method is for binomial with the logit link and poisson with the log link, not {} "
-        "with {}",
-        regression.name, regression.link->facts().name);
-  }
-  if (penalised &&
-      (options.method != "mle" || options.intervals != "wald" || options.diagnostics)) {
-    refuse("the elastic net takes no other method, and gives no intervals or diagnostics");
-  }
-  if (options.intervals == "profile" && vcov != "model") {
-    refuse(
-        "a profile rests on the family's likelihood, so it takes no robust errors, clusters or "
-        "sampling weights");
-  }
-  if (regression.form == nullptr && (vcov == "hc2" || vcov == "hc3")) {
-    refuse("{} is not defined for the {} family; use hc0 or hc1", vcov, regression.name);
-  }
-  return regression;
-}
 
 void describe_model(const Regression& regression, const ResponseSums& response, bool intercept,
                     Model::State& state) {

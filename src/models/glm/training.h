@@ -1,6 +1,6 @@
 #pragma once
 
-// The options and the rows of a fit, checked against the family.
+// The rows of a fit, checked against the family.
 
 #include <memory>
 
@@ -10,9 +10,6 @@
 #include "models/glm/observations.h"
 
 namespace expfam {
-
-/// Also refuses options that do not go together. `clustered` and `sampled` are for arrays.
-Regression regression_of(const FitOptions& options, bool clustered = false, bool sampled = false);
 
 FrameOptions frame_options(const FitOptions& options);
 

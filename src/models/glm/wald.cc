@@ -49,10 +49,6 @@ Vector parse_contrast(const std::string& text, const std::vector<std::string>& n
 
 }  // namespace
 
-void check_level(double level) {
-  if (!(level > 0 && level < 1)) refuse("level must be between 0 and 1, not {}", level);
-}
-
 Wald::Wald(const Model::State& state, double level) : reference_(state.degrees_of_freedom) {
   check_level(level);
   reach_ = -reference_.quantile((1 - level) / 2);

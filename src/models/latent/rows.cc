@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "linalg/gram.h"
-#include "models/estimate/maximum.h"
+#include "models/estimate/sums.h"
 
 namespace expfam {
 

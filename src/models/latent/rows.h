@@ -2,6 +2,7 @@
 
 // What the latent models all ask of their rows.
 
+#include "base/parallel.h"
 #include "design/points.h"
 #include "expfam/latent.h"
 #include "models/estimate/own_rows.h"
@@ -27,8 +28,5 @@ struct Scatter {
 };
 
 Scatter scatter_of(const Sample& rows, const Control& control);
-
-/// For work inside a step whose progress the caller reports.
-inline Control quietly(const Control& control, int threads) { return {threads, control.stop}; }
 
 }  // namespace expfam

@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "distribution/state.h"
 #include "families/chart.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "models/update/conjugacy.h"
 #include "models/update/marginal.h"
 

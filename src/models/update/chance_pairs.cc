@@ -20,7 +20,7 @@ class BetaPair final : public NamedPair {
         each_(place_ == 0 || of.sized ? 1 : of.known(0)) {}
 
   [[nodiscard]] Values posterior(const Seen& seen) const override {
-    const double counted = sum_of(seen.summary, 0, true);
+    const double counted = count_in(seen.summary, 0);
     const double fixed = likelihood.sized ? seen.size : each_ * seen.summary.weight;
     return {{prior_[0][0] + (waits_ ? fixed : counted)},
             {prior_[1][0] + (waits_ ? counted : fixed - counted)}};
@@ -71,9 +71,8 @@ class DirichletPair final : public NamedPair {
   using NamedPair::NamedPair;
 
   [[nodiscard]] Values posterior(const Seen& seen) const override {
-    return {for_entries(1, prior_[0].size(), [&](auto, auto j) {
-      return prior_[0][j] + sum_of(seen.summary, j, true);
-    })};
+    return {for_entries(1, prior_[0].size(),
+                        [&](auto, auto j) { return prior_[0][j] + count_in(seen.summary, j); })};
   }
   [[nodiscard]] Values centre(const Values& belief) const override {
     return with(place(), scaled(1 / sum_of(belief[0]), belief[0]));

@@ -5,9 +5,12 @@
 
 #include <boost/math/quadrature/gauss.hpp>
 
+#include "base/constants.h"
 #include "base/parallel.h"
 #include "distribution/state.h"
-#include "families/vector/parts.h"
+#include "families/law.h"
+#include "linalg/vectors.h"
+#include "simd/special.h"
 #include "solve/roots.h"
 
 namespace expfam {

@@ -163,13 +163,13 @@ Distribution member_of(std::string_view family, Values values) {
   return member_of(find_family(family), std::move(values));
 }
 
-double sum_of(const Summary& summary, std::size_t carrier, bool whole) {
+double count_in(const Summary& summary, std::size_t carrier) {
   if (summary.weight == 0) return 0;
   const double sum =
       std::fma(summary.weight, summary.mean[carrier], summary.weight * summary.residual[carrier]);
   // A mixture's component has only shares of rows.
   const bool rounded = std::abs(sum - std::round(sum)) <= 1e-11 * (summary.weight + std::abs(sum));
-  return whole && rounded ? std::round(sum) : sum;
+  return rounded ? std::round(sum) : sum;
 }
 
 }  // namespace expfam

@@ -155,6 +155,6 @@ class NamedPair : public Conjugacy {
 };
 
 /// The sum of a carrier over the rows. That of whole rows of counts is exact.
-double sum_of(const Summary& summary, std::size_t carrier, bool whole);
+double count_in(const Summary& summary, std::size_t carrier);
 
 }  // namespace expfam

@@ -158,8 +158,7 @@ Knowledge Knowledge::load(const std::filesystem::path& path, const Family* own_f
 void Knowledge::save(const std::filesystem::path& path) const { write_file(path, to_bytes()); }
 
 void check(const ComparisonOptions& options) {
-  if (!(options.level > 0 && options.level < 1))
-    refuse("level must be between 0 and 1, not {}", options.level);
+  check_level(options.level);
   if (options.best != "largest" && options.best != "smallest")
     refuse("best is 'largest' or 'smallest', not {}", quote(options.best));
 }
@@ -184,8 +183,8 @@ Update conclude(std::shared_ptr<const Knowledge::State> after, const ComparisonO
     return some.contains(name) ? some.at(name) : Seen();
   };
   for_each_chunk(
-      names.size() > 16 ? options.control : Control{1, options.control.stop}, "summing up",
-      names.size(), [&](std::size_t i, auto) {
+      names.size() > 16 ? options.control : quietly(options.control, 1), "summing up", names.size(),
+      [&](std::size_t i, auto) {
         const Seen now = seen_in(groups, names[i]);
         const Seen then = seen_in(state.earlier, names[i]);
         const double n = now.summary.weight - then.summary.weight;
@@ -237,10 +236,13 @@ Update merge(std::span<const Knowledge> shards, const ComparisonOptions& options
       refuse("state {} has the prior {}, but state 1 has {}", k + 1, quote(shard.prior),
              quote(all->prior));
     if (shard.grouped != all->grouped) refuse("of states 1 and {}, only one has groups", k + 1);
-    if (all->levels.empty()) all->levels = shard.levels;
-    if (!shard.levels.empty() && shard.levels != all->levels)
-      refuse("state {} has the levels {}, but an earlier one has {}", k + 1, list_of(shard.levels),
-             list_of(all->levels));
+    if (shard.levels != all->levels) {
+      const auto list = [](const auto& levels) {
+        return levels.empty() ? "none" : list_of(levels);
+      };
+      refuse("state {} has the levels {}, but state 1 has {}; update both with --levels", k + 1,
+             list(shard.levels), list(all->levels));
+    }
     if (overlap(shard.updates, all->updates) ||
         (all->parents.empty() && overlap(shard.roots, all->roots))) {
       refuse(

@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "families/vector/parts.h"
+#include "base/constants.h"
+#include "families/domains.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "solve/roots.h"
 
 namespace expfam {

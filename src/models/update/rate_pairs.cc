@@ -12,9 +12,8 @@ namespace {
 
 /// How a likelihood has that form.
 struct RateForm {
-  /// The unknown parameter is `unit` t^power.
+  /// The unknown parameter is t^power.
   double power = 1;
-  double unit = 1;
   /// The names of t and of 1/t.
   std::array<const char*, 2> names;
   /// A row's count, and the mean amount of the rows.
@@ -43,31 +42,23 @@ std::optional<RateForm> form_of(const Sampling& l) {
   if (l.is("pareto")) return RateForm{.names = {"shape", "1/shape"}};
   if (l.is("laplace")) return RateForm{.power = -1, .names = {"1/scale", "scale"}};
   if (l.is("rayleigh")) {
-    return RateForm{-0.5,
-                    1,
-                    {"1/scale^2", "scale^2"},
-                    1,
-                    [](const Summary& s) { return s.mean[0] / 2; },
-                    -0.5,
-                    std::sqrt(kPi / 2)};
+    return RateForm{-0.5, {"1/scale^2", "scale^2"},
+                    1,    [](const Summary& s) { return s.mean[0] / 2; },
+                    -0.5, std::sqrt(kPi / 2)};
   }
   if (l.is("weibull")) {  // its carrier is in units of the reference's scale
     const double unit = std::pow(l.known(1), first);
-    return RateForm{-1 / first,
-                    1,
-                    {"1/scale^shape", "scale^shape"},
-                    1,
-                    [unit](const Summary& s) { return s.mean[0] * unit; },
-                    -1 / first,
-                    std::exp(log_gamma(1 + (1 / first)))};
+    return RateForm{-1 / first, {"1/scale^shape", "scale^shape"},
+                    1,          [unit](const Summary& s) { return s.mean[0] * unit; },
+                    -1 / first, std::exp(log_gamma(1 + (1 / first)))};
   }
   if ((l.is("normal") && unknown == "sd") || (l.is("lognormal") && unknown == "sdlog")) {
-    return RateForm{-0.5, 1, {"precision", "variance"}, 0.5, [about](const Summary& s) {
+    return RateForm{-0.5, {"precision", "variance"}, 0.5, [about](const Summary& s) {
                       return (s.gap[0] + (about(s) * about(s))) / 2;
                     }};
   }
   if (l.is("invgauss") && unknown == "shape") {
-    return RateForm{1, 1, {"shape", "1/shape"}, 0.5, [=](const Summary& s) {
+    return RateForm{1, {"shape", "1/shape"}, 0.5, [=](const Summary& s) {
                       return (s.gap[0] + (about(s) * about(s) / (s.mean[0] * first * first))) / 2;
                     }};
   }
@@ -84,7 +75,7 @@ class RatePair final : public NamedPair {
   [[nodiscard]] Values posterior(const Seen& seen) const override {
     const double n = seen.summary.weight;
     if (likelihood.is("poisson"))
-      return {{prior_[0][0] + sum_of(seen.summary, 0, true)},
+      return {{prior_[0][0] + count_in(seen.summary, 0)},
               {prior_[1][0] + (likelihood.sized ? seen.size : n)}};
     return {{prior_[0][0] + (n * form_.count)},
             {prior_[1][0] + (n > 0 ? n * form_.amount(seen.summary) : 0)}};

@@ -10,9 +10,9 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "design/row_filter.h"
-#include "families/vector/parts.h"
 #include "linalg/products.h"
-#include "models/estimate/maximum.h"
+#include "linalg/vectors.h"
+#include "models/estimate/sums.h"
 #include "models/update/question.h"
 
 namespace expfam {

@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "linalg/vectors.h"
 #include "models/update/conjugacy.h"
 
 namespace expfam {

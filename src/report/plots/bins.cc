@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "families/vector/parts.h"
+#include "linalg/vectors.h"
 
 namespace expfam {
 

@@ -6,6 +6,7 @@
 
 #include "base/constants.h"
 #include "base/text.h"
+#include "linalg/vectors.h"
 #include "report/layout.h"
 
 namespace expfam {
@@ -177,6 +178,18 @@ void Chart::finish(Report& report, const std::string& name, const std::string& c
     if (!layer["data"]["values"].empty()) spec["layer"].push_back(std::move(layer));
   }
   report.plots.push_back({label_of(name), caption, to_text(spec)});
+}
+
+Vector places(std::size_t count) {
+  return for_entries(1, count, [](auto, auto k) { return double(k); });
+}
+
+Vector field_of(const Json& rows, const char* key) {
+  return for_entries(1, rows.size(), [&](auto, auto k) { return read_number(rows[k][key]); });
+}
+
+void excuse(std::string_view why, Report& report) {
+  report.warnings.push_back({"no_plot", compose("some plots are left out: {}", why)});
 }
 
 Vector even_grid(Interval range, std::size_t count) {

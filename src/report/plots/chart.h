@@ -62,6 +62,17 @@ class Chart {
   std::vector<std::pair<Mark, Marks>> layers_;
 };
 
+/// The most labels along an axis.
+inline constexpr std::size_t kMostLabels = 50;
+
+/// 0, 1, 2, ...
+Vector places(std::size_t count);
+/// One number of each described row.
+Vector field_of(const Json& rows, const char* key);
+
+/// Warns that some plots are left out.
+void excuse(std::string_view why, Report& report);
+
 /// From `lower` to `upper`, both included.
 Vector even_grid(Interval range, std::size_t count);
 

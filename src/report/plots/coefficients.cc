@@ -6,9 +6,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/constants.h"
 #include "base/text.h"
-#include "families/vector/parts.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "models/glm/model.h"
 #include "report/plots/bins.h"
 #include "report/plots/reports.h"

@@ -6,10 +6,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/constants.h"
 #include "base/text.h"
 #include "distribution/arrays.h"
-#include "families/vector/parts.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "models/estimate/own_rows.h"
 #include "models/latent/engine.h"
 #include "report/latent.h"
@@ -78,6 +79,11 @@ void plot_members(const Distribution& all, Report& report) {
     const double reach = 6 * (one.quantile(0.9) - one.quantile(0.1)) + (discrete ? 60 : 0);
     const Interval range{std::max(one.quantile(0.001), one.quantile(0.5) - reach),
                          std::min(one.isf(0.001), one.quantile(0.5) + reach)};
+    if (!(std::max(-range.lower, range.upper) < 1e300 &&
+          (discrete || range.upper - range.lower > 1e-298))) {
+      excuse(compose("{} is too narrow or too wide to be drawn", to_text(one, 3)), report);
+      continue;
+    }
     Marks values{.x = even_grid(range, 300), .series = count > 1 ? to_text(one, 3) : ""};
     if (discrete) {
       for (double& value : values.x) value = std::round(value);
@@ -186,7 +192,9 @@ Report estimates_report(const Json& description, std::span<const Distribution> f
   report.lead = compose("The {} is {}.", fits.size() > 1 ? "best fit by AIC" : "likeliest member",
                         to_text(fits[0], 4));
   if (points == nullptr) {
-    report.plots = expfam::report(fits[0]).plots;
+    Report own = expfam::report(fits[0]);
+    report.plots = std::move(own.plots);
+    std::ranges::move(own.warnings, std::back_inserter(report.warnings));
     return report;
   }
   const Points some = some_of(points->sample(), kMostBinned);
@@ -202,10 +210,9 @@ Report estimates_report(const Json& description, std::span<const Distribution> f
                  "The bars are the data, and the lines the best fits." + bins.omission());
     const bool normal = fits[0].family().name() == "mvnormal";
     if (!normal && facts.space != Space::kLine && facts.space != Space::kIntegers) continue;
-    const Vector mean = fits[0].mean().values;
     const Distribution reference =
-        normal ? Distribution(compose("normal({}, {})", mean[j],
-                                      std::sqrt(fits[0].variance()[j * (mean.size() + 1)])))
+        normal ? Distribution(compose("normal({}, {})", fits[0].mean()[j],
+                                      std::sqrt(fits[0].variance()[j * (some.width + 1)])))
                : fits[0];
     Chart({reference.family().name() + " quantile"}, {columns[j]})
         .add(values.size() < 100 ? Mark::kDots : Mark::kCloud, quantile_pairs(values, reference))

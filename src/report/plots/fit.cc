@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "families/vector/parts.h"
+#include "linalg/vectors.h"
 #include "models/glm/checks/cases.h"
 #include "models/glm/checks/effects.h"
 #include "report/glm.h"
@@ -22,10 +22,6 @@ constexpr std::size_t kMostDots = 1500;
 constexpr std::size_t kMostClasses = 12;
 /// With the checks, the tables and the scripts, a page then stays under 2 MB.
 constexpr std::size_t kBytesBeforeChecks = 750'000;
-
-void excuse(std::string_view why, Report& report) {
-  report.warnings.push_back({"no_plot", compose("some plots are left out: {}", why)});
-}
 
 std::string response_name(const Model::State& model) {
   return encoding_of(model)->formula.response.label;
@@ -157,7 +153,7 @@ void plot_calibration(const Score& result, Report& report) {
 }
 
 void plot_residuals(const Cases& cases, const std::string& sampled, Report& report) {
-  const Residuals residuals = cases.residuals();
+  const CaseResiduals residuals = cases.residuals();
   const std::string kind = residuals.exact ? "quantile residual" : "Pearson residual";
   Chart({"normal quantile"}, {kind})
       .add(residuals.values.size() < 100 ? Mark::kDots : Mark::kCloud,

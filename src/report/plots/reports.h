@@ -29,7 +29,4 @@ Report calibration_report(const Json& description, const Vector& weights);
 /// For `fit_report`: the plots that need no rows.
 void plot_coefficients(const Json& description, const Fit& fit, Report& report);
 
-/// One number of each described row.
-Vector field_of(const Json& rows, const char* key);
-
 }  // namespace expfam

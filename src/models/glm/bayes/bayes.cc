@@ -12,6 +12,8 @@
 #include "models/glm/bayes/mode.h"
 #include "models/glm/bayes/sampler.h"
 #include "models/glm/bayes/sites.h"
+#include "models/glm/cautions.h"
+#include "models/glm/options.h"
 #include "models/glm/rank.h"
 #include "models/glm/start.h"
 #include "models/glm/supremum.h"
@@ -108,7 +110,7 @@ class Bayesian {
     if (regression.quasi)
       refuse("the {} family has no likelihood, and so no posterior; try negbinomial or beta",
              regression.name);
-    if (regression.shape_facts.name != "power") return regression;
+    if (!regression.is_tweedie()) return regression;
     double power = regression.shape;
     if (regression.estimates_shape()) {
       power =
@@ -277,7 +279,7 @@ class Bayesian {
 
   void add_loo() {
     if (result_.draws.empty() || problem_.design.rows > options_.loo_rows) return;
-    if (problem_.regression.shape_facts.name == "power") {
+    if (problem_.regression.is_tweedie()) {
       summary_.warnings.push_back({"loo", "there is no leave-one-out for the tweedie family"});
       return;
     }
@@ -307,10 +309,12 @@ class Bayesian {
     summary_.std_error.assign(result_.sd.begin(), result_.sd.begin() + count);
     summary_.dispersion = 1 / problem_.precision_at(result_.mean.data());
     PassSums sums;
-    rows_->sum(
-        {.parameters = state_.coefficients, .shape = shape_of(summary_), .with_score = false},
-        sums);
+    const PassRequest at_mean{
+        .parameters = state_.coefficients, .shape = shape_of(summary_), .with_score = false};
+    rows_->sum(at_mean, sums);
     summary_.deviance = sums.totals.deviance;
+    warn_of_overdispersion(*rows_, regression, response_, at_mean, sums.totals.pearson,
+                           summary_.n - double(count), summary_);
     if (rows_->shape().has_offset || !rows_->shape().intercept) summary_.null_deviance = kNaN;
     summary_.df_residual = summary_.log_likelihood = summary_.aic = summary_.bic = kNaN;
     summary_.posterior = std::make_shared<const Posterior>(std::move(result_));
@@ -328,21 +332,6 @@ class Bayesian {
 };
 
 }  // namespace
-
-bool gives_draws(const std::string& method) {
-  return std::ranges::count(kBayesianMethods, method) > 0 && method != "map";
-}
-
-bool is_bayesian(const FitOptions& options) {
-  const bool bayesian = std::ranges::count(kBayesianMethods, options.method) > 0;
-  if (!bayesian && !options.priors.empty())
-    refuse("priors need a Bayesian method: {}", join(kBayesianMethods));
-  if (options.draws && (*options.draws == 0 || *options.draws > kMaxDrawnNumbers))
-    refuse("draws must be from 1 to {}, not {}", kMaxDrawnNumbers, *options.draws);
-  if ((options.loo_rows > 0 || options.draws) && !gives_draws(options.method))
-    refuse("draws and leave-one-out need a method such as bayes, not {}", options.method);
-  return bayesian;
-}
 
 void estimate_posterior(const DesignMatrix& design, const Training& training,
                         const FitOptions& options, Model::State& state) {

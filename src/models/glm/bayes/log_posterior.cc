@@ -45,7 +45,7 @@ double Saturated::exactly(double place) {
                              ? regression.shape
                              : precision,
                          0.5, 1.5, false};
-  if (regression.shape_facts.name != "power") return rows_.sum_density(request).saturated;
+  if (!regression.is_tweedie()) return rows_.sum_density(request).saturated;
   if (!sizes_) sizes_ = rows_.sum_density({1, 0.5, regression.shape, true}).sizes;
   return sizes_->saturated(regression.shape, std::log(precision))[0];
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "expfam/distribution.h"
-#include "families/vector/parts.h"
+#include "linalg/vectors.h"
 #include "models/estimate/own_rows.h"
 #include "simd/random.h"
 
@@ -70,7 +70,7 @@ Vector Cases::sizes() {
   return each;
 }
 
-Residuals Cases::residuals() const {
+CaseResiduals Cases::residuals() const {
   const std::size_t n = chosen_.size();
   const FitSummary& fit = model_.summary;
   std::array<Vector, 3> chances{Vector(n), Vector(n), Vector(n)};
@@ -84,11 +84,12 @@ Residuals Cases::residuals() const {
     chances = law_.chances(observed_);
   } else {
     Vector values(rows_.regression.form != nullptr ? n : 0);
+    const double dispersion = std::isnan(fit.dispersion) ? fit.deviance / fit.n : fit.dispersion;
     for (std::size_t c = 0; c < values.size(); ++c) {
       const double complement = 1 - law_.mean[c];
       rows_.regression.form->variance({&law_.mean[c], &complement, shape_of(fit)}, {&values[c], 1});
       values[c] =
-          (observed_[c] - law_.mean[c]) * std::sqrt(law_.sizes[c] / (fit.dispersion * values[c]));
+          (observed_[c] - law_.mean[c]) * std::sqrt(law_.sizes[c] / (dispersion * values[c]));
     }
     return {values, false};
   }

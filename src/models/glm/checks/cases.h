@@ -7,7 +7,7 @@
 
 namespace expfam {
 
-struct Residuals {
+struct CaseResiduals {
   Vector values;
   /// Whether they are Dunn and Smyth's (1996), "Randomized quantile residuals", which are normal
   /// if the model is right. Otherwise they are Pearson's.
@@ -28,7 +28,7 @@ class Cases {
   [[nodiscard]] const Vector& observed() const { return observed_; }
   [[nodiscard]] const Vector& fitted() const { return law_.mean; }
 
-  [[nodiscard]] Residuals residuals() const;
+  [[nodiscard]] CaseResiduals residuals() const;
   /// The responses again, under each of some draws; none without draws, or without a distribution.
   [[nodiscard]] std::vector<Vector> replicates() const;
 

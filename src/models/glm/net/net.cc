@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "design/limits.h"
 #include "models/glm/net/path.h"
+#include "models/glm/options.h"
 #include "models/glm/supremum.h"
 #include "simd/random.h"
 #include "table/column.h"
@@ -16,12 +17,6 @@ namespace expfam {
 namespace {
 
 constexpr std::size_t kPathLength = 100;
-constexpr std::size_t kMostFolds = 1000;
-
-std::string_view word_of(const FitOptions& options) {
-  const std::string* word = std::get_if<std::string>(&options.lambda);
-  return word != nullptr ? std::string_view(*word) : "";
-}
 
 Maximum fit_null(RowSource& rows, const Regression& regression, const ResponseSums& response,
                  const MaximiseOptions& naming, const Control& control) {
@@ -43,8 +38,8 @@ class NetFit {
         naming_(naming),
         summary_(summary),
         regression_(with_shape(regression)),
-        path_(rows, regression_, fit_null(rows, regression_, response, naming, options.control),
-              options.alpha, options.control) {}
+        null_(fit_null(rows, regression_, response, naming, options.control)),
+        path_(rows, regression_, null_, options.alpha, options.control) {}
 
   Maximum run() {
     warn_of_constants();
@@ -111,11 +106,23 @@ class NetFit {
     return std::move(*solution);
   }
 
+  /// The largest lambda says nothing of how much its ridge shrinks: that is by its ratio to the
+  /// curvature. A choice among lambdas must reach those that hardly shrink.
+  [[nodiscard]] double usual_ratio() const {
+    const double ratio = response_.observations > double(path_.scaling().columns()) ? 1e-4 : 1e-2;
+    if (options_.alpha == 1 || !is_cross_validated(options_)) return ratio;
+    PassSums sums;
+    PassRequest request = null_.request();
+    request.information = Information::kExpected;
+    rows_.without_predictors()->sum(request, sums);
+    const double ridge = (1 - options_.alpha) * path_.largest_lambda();
+    return ratio * std::min(1.0, sums.totals.information / response_.weight / ridge);
+  }
+
   [[nodiscard]] Vector lambdas() const {
     if (!(path_.largest_lambda() > 0))
       throw NoAnswerError("there is no path: every coefficient is 0 for any lambda");
-    const double ratio = options_.lambda_min_ratio.value_or(
-        response_.observations > double(path_.scaling().columns()) ? 1e-4 : 1e-2);
+    const double ratio = options_.lambda_min_ratio ? *options_.lambda_min_ratio : usual_ratio();
     Vector values(kPathLength);
     for (std::size_t k = 0; k < kPathLength; ++k)
       values[k] = path_.largest_lambda() * std::pow(ratio, double(k) / (kPathLength - 1));
@@ -182,7 +189,7 @@ class NetFit {
     std::vector<Fold> folds(options_.folds);
     for_each_chunk(options_.control, "cross-validating", folds.size(),
                    [&](std::size_t index, std::size_t worker) {
-                     Control control{.threads = 1, .stop = options_.control.stop};
+                     Control control = quietly(options_.control, 1);
                      if (worker == 0)
                        control.progress = [&](const Progress&) {
                          check_in(options_.control, {"cross-validating", index, folds.size()});
@@ -221,12 +228,14 @@ class NetFit {
       ++simplest;
     path.lambda_min = path.lambda[best];
     path.lambda_1se = path.lambda[simplest];
-    if (best + 1 == kPathLength) {
+    constexpr std::size_t kLastFew = 10;
+    if (best + 1 == kPathLength && path.cv_deviance[best - kLastFew] - path.cv_deviance[best] >
+                                       0.01 * path.cv_std_error[best]) {
       summary_.warnings.push_back({"path_end",
                                    "the smallest lambda did best, so a smaller one may do better; "
                                    "lower --lambda-min-ratio"});
     }
-    return word_of(options_) == "cv" ? best : simplest;
+    return lambda_word(options_) == "cv" ? best : simplest;
   }
 
   RowSource& rows_;
@@ -235,33 +244,11 @@ class NetFit {
   const MaximiseOptions& naming_;
   FitSummary& summary_;
   Regression regression_;
+  Maximum null_;
   NetPath path_;
 };
 
 }  // namespace
-
-bool is_penalised(const FitOptions& options) {
-  const std::string_view word = word_of(options);
-  const double* value = std::get_if<double>(&options.lambda);
-  if (value != nullptr && !(*value >= 0 && *value < kInfinity))
-    refuse("lambda must be 0 or more, not {}", *value);
-  if (!word.empty() && word != "path" && word != "cv" && word != "cv1se")
-    refuse("lambda is a number, path, cv or cv1se, not {}", quote(word));
-  if (!(options.alpha >= 0 && options.alpha <= 1))
-    refuse("alpha must be from 0 (ridge) to 1 (lasso), not {}", options.alpha);
-  if (options.alpha != 1 && value == nullptr && word.empty())
-    refuse("alpha only mixes the two penalties; lambda gives their strength");
-  if (const std::optional<double> ratio = options.lambda_min_ratio) {
-    if (word.empty()) refuse("a least ratio is for lambda path, cv or cv1se");
-    if (!(*ratio > 0 && *ratio < 1))
-      refuse("the least ratio of lambda must be between 0 and 1, not {}", *ratio);
-  }
-  if (options.folds < 2 || options.folds > kMostFolds)
-    refuse("there must be from 2 to {} folds, not {}", kMostFolds, options.folds);
-  return value != nullptr ? *value > 0 : !word.empty();
-}
-
-bool is_cross_validated(const FitOptions& options) { return word_of(options).starts_with("cv"); }
 
 Numbers deal_folds(const Observations& observations, const Regression& regression,
                    const FitOptions& options) {

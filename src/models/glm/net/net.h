@@ -9,11 +9,6 @@
 
 namespace expfam {
 
-/// Whether the options ask for a penalty. Refuses those that make no sense.
-bool is_penalised(const FitOptions& options);
-
-bool is_cross_validated(const FitOptions& options);
-
 /// For `Observations::folds`, if the options ask for cross-validation. Clusters stay together, and
 /// otherwise each class is dealt out evenly.
 Numbers deal_folds(const Observations& observations, const Regression& regression,

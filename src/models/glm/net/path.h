@@ -62,7 +62,7 @@ class NetPath {
   /// From its own coordinates if it has any, else from those extrapolated from the two before.
   bool descend(Point& point, const Point& last, const Point& before, double tolerance);
   void check(std::span<Point> points);
-  /// Flags the columns outside the working set that break the conditions for an optimum.
+  /// Flags the columns near the threshold. True if any breaks the conditions for an optimum.
   bool flag_violations(const Point& point, std::span<char> flags) const;
 
   RowSource& rows_;

@@ -130,7 +130,11 @@ void learn_constants(const Data& data, FitPlan& plan, const Control& control) {
   scope.partial = true;
   scope.prober = [&](const Numbers& /*x*/, const Probe& probe) {
     plan.constants = scope.constants;
-    return ask(data, ProbeQuestion{plan, probe}, control);
+    Probed found = ask(data, ProbeQuestion{plan, probe}, control);
+    // If the filter leaves no row, the census says so.
+    if (found.all.count == 0)
+      static_cast<void>(ask(data, CensusQuestion{plan, 1}, control).losses.finish());
+    return found;
   };
   evaluate_all(*rows);
   plan.constants = scope.constants;

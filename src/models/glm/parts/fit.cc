@@ -3,6 +3,7 @@
 #include "models/glm/bayes/bayes.h"
 #include "models/glm/estimate.h"
 #include "models/glm/net/net.h"
+#include "models/glm/options.h"
 #include "models/glm/parts/census.h"
 #include "models/glm/sandwich.h"
 #include "models/glm/training.h"

@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 
-#include "linalg/products.h"
 #include "models/glm/likelihood.h"
 
 namespace expfam {

@@ -2,11 +2,12 @@
 
 #include <cmath>
 
+#include "base/constants.h"
 #include "base/parallel.h"
 #include "families/sample.h"
-#include "families/vector/parts.h"
 #include "linalg/multiply.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "models/latent/rows.h"
 
 namespace expfam {

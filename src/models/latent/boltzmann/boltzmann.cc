@@ -2,11 +2,13 @@
 
 #include <cmath>
 
+#include "base/constants.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "families/vector/parts.h"
+#include "families/law.h"
 #include "linalg/multiply.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "models/latent/boltzmann/annealing.h"
 #include "models/latent/boltzmann/engine.h"
 #include "models/latent/boltzmann/training.h"

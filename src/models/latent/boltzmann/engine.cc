@@ -4,9 +4,11 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
 #include "linalg/multiply.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "models/latent/boltzmann/annealing.h"
 #include "models/latent/engine.h"
 

@@ -1,9 +1,10 @@
 #include <cmath>
 
 #include "base/parallel.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
 #include "linalg/products.h"
 #include "linalg/square.h"
+#include "linalg/vectors.h"
 #include "models/latent/boltzmann/training.h"
 #include "solve/newton.h"
 

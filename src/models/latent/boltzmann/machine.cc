@@ -4,10 +4,13 @@
 #include <numeric>
 
 #include "base/parallel.h"
-#include "families/vector/parts.h"
+#include "families/law.h"
 #include "linalg/multiply.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "models/latent/engine.h"
+#include "simd/random.h"
+#include "simd/special.h"
 
 namespace expfam {
 namespace {

@@ -9,10 +9,12 @@
 #include <numeric>
 
 #include "base/parallel.h"
-#include "families/vector/parts.h"
 #include "linalg/multiply.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
 #include "models/latent/boltzmann/training.h"
+#include "simd/random.h"
+#include "simd/special.h"
 
 namespace expfam {
 namespace {

@@ -1,10 +1,11 @@
 #include <cmath>
 
 #include "base/parallel.h"
-#include "families/vector/parts.h"
+#include "families/law.h"
 #include "linalg/multiply.h"
 #include "linalg/products.h"
-#include "models/estimate/maximum.h"
+#include "linalg/vectors.h"
+#include "models/estimate/sums.h"
 #include "models/latent/boltzmann/training.h"
 #include "solve/newton.h"
 

@@ -1,11 +1,15 @@
 #include "models/latent/engine.h"
 
+#include "base/constants.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
 #include "linalg/multiply.h"
 #include "linalg/products.h"
 #include "linalg/square.h"
+#include "linalg/vectors.h"
+#include "simd/random.h"
 
 namespace expfam {
 namespace {

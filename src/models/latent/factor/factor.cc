@@ -2,8 +2,9 @@
 
 #include <cmath>
 
+#include "base/constants.h"
 #include "base/text.h"
-#include "families/vector/parts.h"
+#include "linalg/vectors.h"
 #include "models/latent/factor/solve.h"
 #include "models/latent/rows.h"
 

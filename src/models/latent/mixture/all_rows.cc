@@ -1,6 +1,6 @@
 #include "models/latent/mixture/all_rows.h"
 
-#include "families/vector/parts.h"
+#include "linalg/vectors.h"
 #include "models/latent/rows.h"
 
 namespace expfam {

@@ -5,10 +5,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/constants.h"
+#include "families/law.h"
 #include "families/sample.h"
-#include "families/vector/parts.h"
 #include "linalg/multiply.h"
 #include "linalg/products.h"
+#include "linalg/vectors.h"
+#include "simd/random.h"
 
 namespace expfam {
 namespace {

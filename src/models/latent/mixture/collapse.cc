@@ -3,8 +3,10 @@
 #include <cmath>
 #include <set>
 
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
 #include "linalg/square.h"
+#include "linalg/vectors.h"
 #include "models/estimate/maximum.h"
 #include "models/latent/mixture/em.h"
 #include "models/latent/rows.h"

@@ -2,11 +2,14 @@
 
 #include <cmath>
 
-#include "families/vector/parts.h"
+#include "base/constants.h"
+#include "families/domains.h"
 #include "linalg/products.h"
 #include "linalg/square.h"
+#include "linalg/vectors.h"
 #include "models/estimate/maximum.h"
 #include "models/latent/rows.h"
+#include "simd/special.h"
 
 namespace expfam {
 namespace {

@@ -4,9 +4,13 @@
 #include "base/text.h"
 #include "distribution/arrays.h"
 #include "distribution/state.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
 #include "linalg/multiply.h"
+#include "linalg/vectors.h"
 #include "models/latent/mixture/pass.h"
+#include "simd/random.h"
+#include "simd/special.h"
 
 namespace expfam {
 namespace {

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "base/constants.h"
-#include "models/estimate/maximum.h"
+#include "models/estimate/sums.h"
 #include "models/latent/rows.h"
 #include "simd/random.h"
 

@@ -3,9 +3,11 @@
 #include <cmath>
 #include <utility>
 
+#include "base/constants.h"
 #include "base/text.h"
 #include "distribution/state.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "linalg/vectors.h"
 #include "models/latent/mixture/collapse.h"
 #include "models/latent/mixture/scheme.h"
 #include "models/latent/mixture/search.h"
@@ -102,8 +104,9 @@ class Mixer {
   }
 
   Mixture run() {
+    double lead = -kInfinity;
     for (std::size_t size = choosing() ? 1 : most_; size <= largest(); ++size) {
-      enter(size, search(size, Care::kRough));
+      lead = std::max(lead, enter(size, search(size, Care::kRough, lead + penalty(size))));
       const auto leader = std::ranges::max_element(contenders_, {}, &Contender::score);
       if (size >= kAlwaysTried && (leader == contenders_.end() || size >= leader->size + kPatience))
         break;
@@ -135,10 +138,11 @@ class Mixer {
     return variational_ ? static_cast<const Ascent&>(*variational_) : em_;
   }
 
-  [[nodiscard]] std::vector<Blend> search(std::size_t size, Care care) const {
+  [[nodiscard]] std::vector<Blend> search(std::size_t size, Care care,
+                                          double floor = -kInfinity) const {
     return promising_blends(scheme_, rows_,
                             {size, free_numbers(scheme_, size), options_.starts, care,
-                             options_.common.seed, !choosing()},
+                             options_.common.seed, !choosing(), floor},
                             control_);
   }
 
@@ -151,16 +155,18 @@ class Mixer {
           "another prior");
   }
 
+  [[nodiscard]] double penalty(std::size_t size) const {
+    return variational_ ? 0 : std::log(fit_.n) * double(free_numbers(scheme_, size)) / 2;
+  }
+
   /// Gives the best of their scores so far.
   double enter(std::size_t size, const std::vector<Blend>& blends) {
-    const double penalty =
-        variational_ ? 0 : std::log(fit_.n) * double(free_numbers(scheme_, size)) / 2;
     double best = -kInfinity;
     for (const Blend& blend : blends) {
       Climb climb(ascent(), variational_ ? variational_->start(blend) : em_.pack(blend));
       advance(climb);
-      best = std::max(best,
-                      contenders_.emplace_back(Contender{size, penalty, std::move(climb)}).score());
+      best = std::max(
+          best, contenders_.emplace_back(Contender{size, penalty(size), std::move(climb)}).score());
     }
     return best;
   }

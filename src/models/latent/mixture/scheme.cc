@@ -2,10 +2,13 @@
 
 #include <cmath>
 
+#include "base/constants.h"
 #include "base/text.h"
 #include "distribution/spec.h"
 #include "families/chart.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "families/law.h"
+#include "linalg/vectors.h"
 #include "models/estimate/candidate.h"
 #include "models/estimate/maximum.h"
 #include "models/latent/mixture/em.h"

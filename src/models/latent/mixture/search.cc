@@ -3,8 +3,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/constants.h"
 #include "base/parallel.h"
-#include "families/vector/parts.h"
+#include "linalg/vectors.h"
 #include "models/estimate/maximum.h"
 #include "models/latent/mixture/clusters.h"
 #include "models/latent/mixture/collapse.h"
@@ -127,7 +128,7 @@ class Search {
 
   /// Adds those that reach a sound peak. One that is far behind and slow is left where it is.
   void finish(std::span<Climb> climbs) {
-    const double bar = peaks_.empty() ? -kInfinity : peaks_[0].value();
+    const double bar = std::max(options_.floor, peaks_.empty() ? -kInfinity : peaks_[0].value());
     each(climbs.size(), [&](std::size_t k) {
       Climb& climb = climbs[k];
       do {
@@ -237,13 +238,14 @@ class Search {
 
 }  // namespace
 
-std::vector<Blend> promising_blends(const Scheme& scheme, const Sample& rows,
-                                    const SearchOptions& options, const Control& control) {
+std::vector<Blend> promising_blends(const Scheme& scheme, const Sample& rows, SearchOptions options,
+                                    const Control& control) {
   const std::size_t size = std::max(2000 + (100 * options.components),
                                     std::min(8 * options.df, 30 * options.components * rows.width));
   const bool whole = rows.size <= 2 * size;
   const OwnRows some =
       whole ? OwnRows() : subsample(scheme, rows, double(size), options.seed, control);
+  if (!whole) options.floor = -kInfinity;
   Search search(scheme, whole ? rows : some.sample(), options, control);
   const std::vector<Climb> peaks = search.run();
   // What other rows, or the rest of the climb, might make up.

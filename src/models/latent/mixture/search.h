@@ -17,10 +17,12 @@ struct SearchOptions {
   std::uint64_t seed;
   /// Whether to draw more starts if all collapse.
   bool persist;
+  /// The log-likelihood on all the rows below which a peak is of no interest.
+  double floor = -kInfinity;
 };
 
 /// The few that may be best on all the rows; none if every start collapses.
-std::vector<Blend> promising_blends(const Scheme& scheme, const Sample& rows,
-                                    const SearchOptions& options, const Control& control);
+std::vector<Blend> promising_blends(const Scheme& scheme, const Sample& rows, SearchOptions options,
+                                    const Control& control);
 
 }  // namespace expfam

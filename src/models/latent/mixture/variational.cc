@@ -2,10 +2,13 @@
 
 #include <cmath>
 
+#include "base/constants.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "families/vector/parts.h"
+#include "families/domains.h"
+#include "linalg/vectors.h"
 #include "models/latent/rows.h"
+#include "simd/special.h"
 
 namespace expfam {
 namespace {

@@ -1,0 +1,180 @@
+"""Inputs that invite a plausible but wrong answer, or the loss of a file."""
+
+import decimal
+import resource
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from conftest import ROOT
+from scipy import optimize
+
+import expfam as ef
+
+DOCTORS = pd.read_csv(ROOT / "examples/doctors.csv")
+RATES = "deaths ~ smoker + offset(log(years))"
+
+
+def codes(result):
+    return [warning.code for warning in result.warnings]
+
+
+@pytest.mark.parametrize("repeats", [1, 3001])
+def test_the_higher_of_two_maxima_is_given(repeats):
+    x, y = np.arange(6.0), np.array([7.4, 0.9, 0.5, 0.2, 1.0, 7.5])
+    fit = ef.fit("y ~ x", {"x": np.tile(x, repeats), "y": np.tile(y, repeats)}, link="log")
+    best = optimize.least_squares(lambda b: y - np.exp(b[0] + b[1] * x), [-7, 1.8], xtol=1e-14)
+    assert fit.deviance == pytest.approx(2 * best.cost * repeats)
+    assert codes(fit) == ["several_maxima"]
+
+
+def test_overdispersion_is_named_wherever_it_misleads():
+    fit = ef.fit(RATES, DOCTORS, "poisson")
+    results = [
+        ef.fit(RATES, DOCTORS, "poisson", method="bayes"),
+        ef.fit(RATES, DOCTORS.assign(w=[2] + 9 * [1]), "poisson", weights="w"),
+        ef.compare(ef.fit("deaths ~ offset(log(years))", DOCTORS, "poisson"), fit),
+    ]
+    assert [codes(result) for result in results] == 3 * [["overdispersion"]]
+
+
+@pytest.mark.parametrize("alpha", [0, 0.5])
+@pytest.mark.parametrize("unit", [1, 1e5])
+def test_cross_validation_reaches_a_light_ridge_in_any_units(alpha, unit):
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    fit = ef.fit("y ~ x", {"x": x, "y": unit * (2 * x + noise)}, lambda_="cv", alpha=alpha)
+    assert fit.estimate[1] / unit == pytest.approx(np.polyfit(x, 2 * x + noise, 1)[0], rel=0.02)
+    assert codes(fit) == []
+
+
+def test_the_lasso_counts_no_trace_as_a_parameter():
+    data = {"x": np.arange(1, 7), "y": [0, 0, 0, 1, 1, 1]}
+    one, two = (ef.fit(f, data, "binomial", lambda_=0.01) for f in ("y ~ x", "y ~ x + I(2*x)"))
+    assert two.aic == pytest.approx(one.aic)
+
+
+def test_two_large_factors_agree_with_dense_algebra():
+    rng = np.random.default_rng(0)
+    g, h = rng.integers(0, 900, (2, 9000))
+    y = rng.poisson(np.exp(2 + rng.normal(0, 0.3, 900)[g] + rng.normal(0, 0.3, 900)[h]))
+    fit = ef.fit("y ~ factor(g) + factor(h)", {"y": y, "g": g, "h": h}, "poisson")
+    x = np.column_stack([np.ones(9000), *(pd.get_dummies(k, drop_first=True) for k in (g, h))])
+    mean = np.exp(x @ fit.estimate)
+    covariance = np.linalg.inv(x.T * mean @ x)
+    assert np.abs(covariance @ ((y - mean) @ x) / fit.std_error).max() < 1e-7
+    assert fit.std_error == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ef.estimate(["5", "5", "?"], family="poisson"), "poisson takes numbers"),
+        (lambda: ef.estimate(["yes", "yes"], family="bernoulli"), "for 0 or for 1"),
+        (lambda: ef.fit("deaths ~ 1", DOCTORS, where="smoker != F"), "A level needs quotes"),
+        (lambda: ef.fit("deaths ~ offset(log(T))", DOCTORS), "there is no column 'T'"),
+        (lambda: ef.fit("deaths ~ 1", DOCTORS, folds=5), "only for cross-validation"),
+        (
+            lambda: ef.fit("deaths ~ ns(years, 2)", DOCTORS, where="years < 0", stream=3),
+            "years < 0",
+        ),
+        (lambda: ef.dist("normal(+-3, 1)"), "a number"),
+        (lambda: ef.maxent(interval=(0, 1), base="x - 0.5"), "but is -0.5"),
+    ],
+)
+def test_it_is_refused(call, message):
+    with pytest.raises(ef.InputError, match=message):
+        call()
+
+
+def test_long_decimal_labels_are_not_merged():
+    ids = pa.array([decimal.Decimal(12345678901234567891 + k % 2) for k in range(4)])
+    with pytest.raises(ef.InputError, match="too long to tell apart"):
+        ef.fit("y ~ factor(id)", pa.table({"id": ids, "y": [1, 2, 3, 5]}))
+
+
+def test_states_of_numbers_and_of_text_do_not_merge():
+    states = [
+        ef.update({"y": y}, "y", likelihood="bernoulli", prior="beta(1, 1)")
+        for y in ([1, 0, 1], ["win", "zilch", "win"])
+    ]
+    with pytest.raises(ef.InputError, match="has the levels"):
+        ef.merge(*states)
+
+
+def test_a_wishart_whose_inverse_has_no_mean_is_infinitely_far():
+    assert ef.kl(ef.Wishart(2, [[1]]), ef.InvWishart(4, [[0.001]])) == np.inf
+    assert ef.kl(ef.Gamma(1, 0.5), ef.InvGamma(2, 0.0005)) == np.inf
+
+
+@pytest.mark.parametrize("upper", [0, 0.4])
+def test_both_triangles_of_a_natural_matrix_count(upper):
+    found = ef.MvNormal(natural=[0, 0, -0.5, upper, 0.4 - upper, -0.5])
+    assert found.variance == pytest.approx(np.linalg.inv([[1, -0.4], [-0.4, 1]]))
+
+
+def test_the_dot_leaves_out_the_row_labels_of_pandas(tmp_path):
+    x = np.random.default_rng(0).normal(size=(60, 1)) + np.random.default_rng(1).normal(
+        size=(60, 3)
+    )
+    pd.DataFrame(x, columns=list("abc")).query("a > -1").to_parquet(tmp_path / "rows.parquet")
+    assert len(ef.factor(tmp_path / "rows.parquet", components=1).noise_variance) == 3
+
+
+def test_a_quoted_empty_cell_of_one_column_is_a_row(tmp_path):
+    pd.DataFrame({"x": [1, np.nan, 3]}).to_csv(tmp_path / "new.csv", index=False)
+    found = ef.fit("y ~ x", {"x": [0, 1, 2], "y": [0, 1, 2]}).predict(tmp_path / "new.csv")
+    np.testing.assert_allclose(found, [1, np.nan, 3])
+
+
+def test_words_for_missing_are_trimmed(tmp_path):
+    (tmp_path / "rows.csv").write_text("y\n1\n-999\n3\n")
+    assert ef.fit("y ~ 1", tmp_path / "rows.csv", na="NA, -999").n == 2
+
+
+def test_a_failed_update_leaves_its_state(run, tmp_path):
+    (tmp_path / "rows.csv").write_text("y\n1\n0\n")
+    (tmp_path / "more.csv").write_text("y\n1\n1\n1\n")
+    run("update", "rows.csv", "y", "--likelihood=bernoulli", "--prior=beta(1,1)", "--save=s.json")
+    before = (tmp_path / "s.json").read_text()
+    run("update", "more.csv", "y", "--prior=s.json", "--save=s.json", "--table=none", status=2)
+    assert (tmp_path / "s.json").read_text() == before
+
+
+def test_no_output_replaces_an_input_or_has_a_false_ending(run, tmp_path):
+    (tmp_path / "rows.csv").write_text("g\na\nb\n")
+    (tmp_path / "goals").mkdir()
+    (tmp_path / "goals/all.csv").write_text("variable,level,target\ng,a,3\ng,b,4\n")
+    words = ["calibrate", "rows.csv", "--targets", "goals", "--out"]
+    assert "is an input" in run(*words, "goals/all.csv", status=2)[1]
+    assert "would mislead" in run(*words, "out.parquet", status=2)[1]
+
+
+def test_a_kill_in_the_middle_of_saving_leaves_the_old_file(program, tmp_path):
+    if program[0] == sys.executable:
+        pytest.skip("Python ignores this signal")
+    (tmp_path / "model.json").write_text("old")
+    done = subprocess.run(
+        [*program, "fit", ROOT / "examples/doctors.csv", RATES, "--save", "model.json"],
+        cwd=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        check=False,
+    )
+    assert done.returncode == -signal.SIGXFSZ
+    assert (tmp_path / "model.json").read_text() == "old"
+
+
+@pytest.mark.parametrize("spec", ["normal(1e20, 1)", "normal(0, 1e305)"])
+def test_a_distribution_that_cannot_be_drawn_says_so(run, tmp_path, spec):
+    run("dist", spec, "--report", "page.html")
+    assert "too narrow or too wide" in (tmp_path / "page.html").read_text()
+
+
+def test_a_high_power_of_a_few_factors_is_fitted():
+    """Found by fuzzing, under the undefined-behaviour sanitizer: a tile with no block of columns."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(40, 4)), columns=list("abcy")).assign(g=20 * ["u", "v"])
+    assert ef.fit("y ~ (a + b + c + g)^4", data).df_residual == 24
