@@ -91,6 +91,7 @@ X4, X10, X20 = plus("x", 4), plus("x", 10), plus("x", 20)
 LOGIT = sklearn("binomial") | glum("binomial") | statsmodels("Logit", lambda m: -2 * m.llf)
 TARIFF = glum("poisson") | fixest(f"y ~ {X4} | {plus('g', 6)}")
 SLOW = (1000, 20_000, 200_000)  # where the peers take minutes on a million rows
+SLOWER = (1000, 10_000, 100_000)
 LASSO = {"family": "binomial", "lambda_min_ratio": 0.01, "tolerance": 1e-3}
 PATH = {"glmnet": r("deviance(glmnet::glmnet(x, y, 'binomial', lambda.min.ratio = 0.01))[100]")}
 SPLINES = "y ~ bs(x0, df=10) + ns(x1, df=6) + poly(x2, 4) + x3"
@@ -244,7 +245,7 @@ INFERENCE = {
         family="binomial",
         intervals="profile",
         tolerance=1e-3,
-        sizes=(1000, 10_000, 100_000),
+        sizes=SLOWER,
     ),
     "diagnostics": fit(
         rows("poisson"),
@@ -277,7 +278,7 @@ INFERENCE = {
         },
         lambda result: min(result.path.cv_deviance),
         lambda_="cv",
-        sizes=(1000, 10_000, 100_000),
+        sizes=SLOWER,
         **LASSO | {"tolerance": 0.03},  # the folds differ
     ),
     "nuts": posterior("binomial", "nuts"),
@@ -298,7 +299,9 @@ def size_alone(_: Any, size: int) -> int:
 def mixture(count: int, columns: int, others: Any, answer: Any, **options: Any) -> Case:
     make = partial(data.clusters, count=count, columns=columns)
     options["family"] = "mvnormal"
-    return Case(make, "mixture", ["."], options, answer, {"scikit-learn": others}, 1e-9, True, SLOW)
+    return Case(
+        make, "mixture", ["."], options, answer, {"scikit-learn": others}, 1e-9, True, SLOWER
+    )
 
 
 def estimate(family: str, name: str) -> Case:
@@ -370,12 +373,12 @@ OTHERS = {
         partial(data.bits, columns=256),
         "boltzmann",
         ["."],
-        {"hidden": 64},
+        {"hidden": 64, "epochs": 10},
         lambda m, table: peers.pseudo_likelihood(table, m.fields, m.hidden_fields, m.couplings),
         {"scikit-learn": partial(peers.restricted_machine, hidden=64)},
         0,
         True,
-        (1000, 10_000, 100_000),
+        SLOWER,
     ),
     # These have no table, and "{}" stands for the size.
     "draws": Case(

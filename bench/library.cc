@@ -68,7 +68,8 @@ std::function<void()> call(const std::string& verb, const Job& job, const Table&
     return [=] { mixture(table, words, options); };
   }
   if (verb == "factor") return [=] { factor(table, words, {.components = job["components"]}); };
-  if (verb == "boltzmann") return [=] { boltzmann(table, words, {.hidden = job["hidden"]}); };
+  if (verb == "boltzmann")
+    return [=] { boltzmann(table, words, {.hidden = job["hidden"], .epochs = job["epochs"]}); };
   if (verb == "maxent")
     return [=] { maxent({.support = job["support"], .moments = job["moment"]}); };
   if (verb == "simulate") return [=] { simulate(Distribution(words[0]), {.n = {job["n"]}}); };

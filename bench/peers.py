@@ -147,8 +147,8 @@ def numpyro(data: Any, family: str, dense: bool) -> Timing:
 
 
 def scipy_fit(data: Any, name: str) -> Timing:
-    family, y = getattr(stats, name), data.y.to_numpy()
-    return timed(lambda: family.logpdf(y, *family.fit(y, floc=0)).sum())
+    family = getattr(stats, name)
+    return timed(lambda: family.logpdf(data.y, *family.fit(data.y, floc=0)).sum())
 
 
 def scipy_draws(count: int) -> Timing:

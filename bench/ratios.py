@@ -55,7 +55,7 @@ def python_call(case: Case, data: Any) -> Callable[[], Any]:
         method = getattr(ef.load(MODEL), verb)
         return lambda: method(data)
     if verb == "dist":
-        return lambda: ef.dist(*words).sample(options["sample"])
+        return lambda: ef.dist(*words).sample(options["sample"], seed=0)
     if verb == "maxent":
         return lambda: ef.maxent(*options.values())
     table = [data] if isinstance(data, pd.DataFrame) else []

@@ -36,13 +36,15 @@ Interval range_of(const Sample& sample) {
   std::array<double, kWays> high;
   low.fill(kInfinity);
   high.fill(-kInfinity);
-  for (std::size_t first = 0; first < sample.size; first += kWays) {
-    for (std::size_t k = 0; k < kWays; ++k) {
-      const double x = sample.points[std::min(first + k, sample.size - 1)];
-      low[k] = std::min(low[k], x);
-      high[k] = std::max(high[k], x);
-    }
+  const auto note = [&](std::size_t k, double x) {
+    low[k] = std::min(low[k], x);
+    high[k] = std::max(high[k], x);
+  };
+  const std::size_t whole = sample.size - (sample.size % kWays);
+  for (std::size_t first = 0; first < whole; first += kWays) {
+    for (std::size_t k = 0; k < kWays; ++k) note(k, sample.points[first + k]);
   }
+  for (std::size_t i = whole; i < sample.size; ++i) note(0, sample.points[i]);
   return {std::ranges::min(low), std::ranges::max(high)};
 }
 

@@ -14,6 +14,8 @@ using Vector = std::vector<double>;
 
 /// A curvature that costs less than this is evaluated at every step.
 constexpr double kCheap = 1.5;
+/// Beside one that costs more than this, a further step is as good as free.
+constexpr double kDear = 30;
 
 /// The last few steps and what they did to the gradient (Nocedal 1980, the two-loop recursion).
 class Secants {
@@ -119,17 +121,18 @@ class Minimiser {
   [[nodiscard]] bool wants_curvature(const Verdict& verdict) const {
     constexpr double kSlowest = 0.6;
     if (options_.curvature == Curvature::kConstant) return false;
-    if (options_.curvature_cost < kCheap || verdict.drifting || verdict.far || rate_ > kSlowest) {
-      return true;
-    }
-    if (verdict.distance <= 1) return true;
+    if (options_.curvature_cost < kCheap || verdict.drifting || verdict.far) return true;
+    // A very costly curvature is not given up for a few slow steps, nor renewed on a near miss.
+    const bool dear = options_.curvature_cost > kDear;
+    if (verdict.distance <= (dear ? 0.1 : 1)) return true;
+    if (rate_ > kSlowest) return double(stale_steps_) > (options_.curvature_cost - kDear) / 4;
     if (rate_ == 0) return false;
     // A fresh Hessian converges quadratically, so its first step does better than the last.
     const double next_rate = fresh_ && options_.curvature == Curvature::kExact ? rate_ / 2 : rate_;
     // Rates vary from step to step, and a costly curvature that comes one step early comes twice.
     const double caution = options_.curvature_cost > 5 ? 2 : 1;
     const double steps_left = std::log(verdict.distance * caution) / -std::log(next_rate);
-    if (steps_left <= 1) return options_.needs_final_curvature;
+    if (steps_left <= 1) return options_.needs_final_curvature && !dear;
     // A fresh stand-in still converges only linearly, and so saves about half of those steps.
     const bool halves = options_.curvature == Curvature::kApproximate && rate_ < 0.1;
     return steps_left > (halves ? 2 : 1) * (options_.curvature_cost + 2);
@@ -187,6 +190,7 @@ class Minimiser {
     gradient_.swap(trial_gradient_);
     value_ = value;
     fresh_ = curved;
+    stale_steps_ = renewing ? 0 : stale_steps_ + 1;
     last_length_ = length;
   }
 
@@ -210,6 +214,7 @@ class Minimiser {
   double rate_ = 0;
   double last_length_ = 1;
   int blocked_ = 0;
+  int stale_steps_ = 0;
   bool fresh_ = false;      // the curvature is that of `point_`
   bool corrected_ = false;  // secants went into the step
 };

@@ -35,9 +35,12 @@ class MvNormal final : public Family {
                   Vector& out) const override {
     const std::size_t d = p[0].size;
     carriers(p, x, count, out);
-    append(out, for_entries(d * d, count, [&](auto k, auto i) {
-             return x[(i * d) + (k / d)] * x[(i * d) + (k % d)];
-           }));
+    out.resize((d + (d * d)) * count);
+    for (std::size_t k = 0; k < d * d; ++k) {
+      const double* first = out.data() + (k / d * count);
+      std::transform(first, first + count, out.data() + (k % d * count),
+                     out.data() + ((d + k) * count), std::multiplies());
+    }
   }
   [[nodiscard]] Vector natural(const Parameters& p) const override {
     const Vector precision = transpose_times(Ellipsoid(p, 0).whitener);

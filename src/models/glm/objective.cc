@@ -98,7 +98,8 @@ bool GlmObjective::factorise() {
   if (sums_.rounding > 0) {
     const double sensitivity = cholesky_.weak().empty() ? cholesky_.sensitivity() : kInfinity;
     inverse_error_ = sums_.rounding * sensitivity;
-    request.single_precision = sensitivity < kMostSensitivity;
+    request.single_precision =
+        sensitivity < kMostSensitivity && (rough || inverse_error_ < kLargestError);
     if (!(inverse_error_ < kStepError)) refine();
   }
   return cholesky_.weak().empty() &&

@@ -40,8 +40,14 @@ class RankFinder {
         coefficients[scaling.column] /= scaling.combination[0].value;
       }
       std::vector<SparseVector> found = orthogonalise(coefficients);
-      if (found.empty()) break;
-      const RootForm spread = to_design(request_.basis, cholesky_.inverse());
+      // Columns of zeros, such as levels whose rows are all set aside, leave no choice.
+      const auto alone = [](const SparseVector& combination) { return combination.size() == 1; };
+      if (found.empty() || (request_.basis.empty() && std::ranges::all_of(found, alone))) {
+        for (SparseVector& combination : found) add_null(std::move(combination));
+        coefficients = reduced(std::move(coefficients));
+        break;
+      }
+      const RootForm spread = to_design(request_.basis, cholesky_.inverse(control_));
       for (std::size_t j = 0; j < columns_; ++j) {
         resolution_[j] = std::max(resolution_[j], spread.deviation(j));
       }

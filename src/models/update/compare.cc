@@ -18,6 +18,8 @@ namespace {
 
 /// A probability below this is neglected.
 constexpr double kNegligible = 1e-17;
+/// Of Gauss's rule.
+constexpr std::size_t kNodes = 20;
 
 /// The mean of a function of the unknown, given its logarithm and its sign.
 double mean_of(const Distribution& unknown, const std::function<double(double)>& function) {
@@ -58,18 +60,26 @@ class Race {
     Runners others = runners(
         sign_ * (sign_ > 0 ? unknowns_[own].quantile(1e-300) : unknowns_[own].isf(1e-300)), own);
     if (others.groups.empty()) return 0;
-    Vector logs;
+    const std::size_t width = others.groups.size();
     const Integral area = integrate(line, [&](auto x, double* log_size, double*) {
-      check_in(control_, {"comparing"});
       law.evaluate(below(), x.data(), {log_size, x.size()});
+      std::vector<std::size_t> open;
       for (std::size_t i = 0; i < x.size(); ++i) {
-        if (log_size[i] < -800) {
+        if (log_size[i] < -800)
           log_size[i] = -kInfinity;
-          continue;
+        else
+          open.push_back(i);
+      }
+      for (std::size_t first = 0; first < open.size(); first += kNodes) {
+        check_in(control_, {"comparing"});
+        const std::span some =
+            std::span(open).subspan(first, std::min(kNodes, open.size() - first));
+        const Vector logs = others.evaluate(
+            below(), for_entries(1, some.size(), [&](auto, auto k) { return x[some[k]]; }));
+        for (std::size_t k = 0; k < some.size(); ++k) {
+          const double ahead = -std::expm1(sum_of({&logs[k * width], width}));
+          log_size[some[k]] += ahead > 0 ? std::log(ahead) + map.log_slope(x[some[k]]) : -kInfinity;
         }
-        others.evaluate(below(), x[i], logs);
-        const double ahead = -std::expm1(sum_of(logs));
-        log_size[i] += ahead > 0 ? std::log(ahead) + map.log_slope(x[i]) : -kInfinity;
       }
     });
     return is_accurate(area) || std::isinf(area.factor) ||
@@ -85,11 +95,20 @@ class Race {
     std::vector<std::size_t> groups;
     Values columns;
 
-    void evaluate(Function function, double x, Vector& out) const {
+    /// For each point in turn, each group's value.
+    [[nodiscard]] Vector evaluate(Function function, std::span<const double> x) const {
+      Values repeated;
+      for (const Vector& column : columns)
+        repeated.push_back(
+            for_entries(x.size(), groups.size(), [&](auto, auto i) { return column[i]; }));
       Parameters p;
-      for (const Vector& column : columns) p.add(View::each(column.data()));
-      out.assign(groups.size(), x);
+      for (const Vector& column : repeated) p.add(View::each(column.data()));
+      Vector out = for_entries(x.size(), groups.size(), [&](auto k, auto) { return x[k]; });
       Law{*family, p}.evaluate(function, out.data(), out);
+      return out;
+    }
+    [[nodiscard]] Vector evaluate(Function function, double x) const {
+      return evaluate(function, {&x, 1});
     }
   };
 
@@ -110,26 +129,28 @@ class Race {
   /// The leader's cdf rises from `from` to `to` on [a, b]. A rule that misses that rise is too
   /// coarse.
   void split(double a, double b, double from, double to, const Runners& some) {
-    using Rule = boost::math::quadrature::gauss<double, 20>;
+    using Rule = boost::math::quadrature::gauss<double, kNodes>;
     check_in(control_, {"comparing"});
     const double middle = a < 0 && b > 0                                 ? 0
                           : b / a > 16 || a / b > 16 || a == 0 || b == 0 ? halfway(a, b)
                                                                          : a + ((b - a) / 2);
     const bool last = !(middle > a && middle < b) || to - from < 1e-15 || std::max(-a, b) < 1e-290;
-    Vector shares(some.groups.size());
-    Vector logs;
-    Vector densities;
-    for (std::size_t k = 0; k < 20; ++k) {
-      const double x = (a / 2) + (b / 2) +
-                       (((b / 2) - (a / 2)) * Rule::abscissa()[k / 2] * (k % 2 == 0 ? 1 : -1));
-      some.evaluate(below(), sign_ * x, logs);
-      some.evaluate(Function::kLogPdf, sign_ * x, densities);
-      const double weight = sum_of(logs) + std::log(((b / 2) - (a / 2)) * Rule::weights()[k / 2]);
-      for (std::size_t i = 0; i < logs.size(); ++i) densities[i] += weight - logs[i];
-      exp_each(densities);
-      for (std::size_t i = 0; i < logs.size(); ++i)
-        shares[i] += densities[i] < kInfinity ? densities[i] : 0;
+    const std::size_t width = some.groups.size();
+    const double half = (b / 2) - (a / 2);
+    const Vector x = for_entries(1, kNodes, [&](auto, auto k) {
+      return sign_ * ((a / 2) + (b / 2) + (half * Rule::abscissa()[k / 2] * (k % 2 == 0 ? 1 : -1)));
+    });
+    const Vector logs = some.evaluate(below(), x);
+    Vector densities = some.evaluate(Function::kLogPdf, x);
+    for (std::size_t k = 0; k < kNodes; ++k) {
+      const double weight = sum_of(std::span(logs).subspan(k * width, width)) +
+                            std::log(half * Rule::weights()[k / 2]);
+      for (std::size_t i = k * width; i < (k + 1) * width; ++i) densities[i] += weight - logs[i];
     }
+    exp_each(densities);
+    Vector shares(width);
+    for (std::size_t i = 0; i < densities.size(); ++i)
+      shares[i % width] += densities[i] < kInfinity ? densities[i] : 0;
     const double total = sum_of(shares);
     if (last || std::abs(total - (to - from)) < 1e-11) {
       if (last && total == 0 && to - from > 1e-15) return share_sliver(a, b, to - from, some);
@@ -137,8 +158,8 @@ class Race {
         wins_[some.groups[i]] += shares[i] * ((to - from) / total);
       return;
     }
-    some.evaluate(below(), sign_ * middle, logs);
-    const double between = std::clamp(std::exp(sum_of(logs)), from, to);
+    const double between =
+        std::clamp(std::exp(sum_of(some.evaluate(below(), sign_ * middle))), from, to);
     split(a, middle, from, between, some);
     split(middle, b, between, to, runners(middle));
   }
@@ -146,10 +167,8 @@ class Race {
   /// No double lies between a and b, so each group wins there as often as it lies there. That is
   /// exact for groups that are alike, and for any that seldom lie there together.
   void share_sliver(double a, double b, double rise, const Runners& some) {
-    Vector before;
-    Vector shares;
-    some.evaluate(below(), sign_ * a, before);
-    some.evaluate(below(), sign_ * b, shares);
+    const Vector before = some.evaluate(below(), sign_ * a);
+    Vector shares = some.evaluate(below(), sign_ * b);
     for (std::size_t i = 0; i < shares.size(); ++i) shares[i] = -std::expm1(before[i] - shares[i]);
     const double total = sum_of(shares);
     const auto [least, most] = std::ranges::minmax(shares);

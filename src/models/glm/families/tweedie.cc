@@ -38,6 +38,13 @@ class Form final : public DevianceForm {
     if (q == 1)
       return fill(out,
                   [=](Lanes at) HWY_ATTR { return 2.0 * deviance_part(at(y), at(means.value)); });
+    if (q == 0.5) {  // the usual power needs only roots
+      return fill(out, [=](Lanes at) HWY_ATTR {
+        const Vec root = sqrt(at(means.value));
+        const Vec gap = (at(y) - at(means.value)) / (sqrt(at(y)) + root);
+        return 4.0 * gap * (gap / root);
+      });
+    }
     const double inverse = q == 0 ? 0 : 1 / q;
     fill(out, [=](Lanes at) HWY_ATTR {
       const Vec mean = at(means.value);
@@ -49,7 +56,10 @@ class Form final : public DevianceForm {
     });
   }
   void variance(Means means, std::span<double> out) const override {
-    fill(out, [=](Lanes at) HWY_ATTR { return exp(means.shape * log(at(means.value))); });
+    fill(out, [=](Lanes at) HWY_ATTR {
+      const Vec mean = at(means.value);
+      return means.shape == 1.5 ? mean * sqrt(mean) : exp(means.shape * log(mean));
+    });
   }
   void variance_slope(Means means, std::span<double> out) const override {
     variance(means, out);
