@@ -1,5 +1,5 @@
-// One pass over a dense design, for every family and link and on every instruction set; and whole
-// fits and predictions through the C++ interface.
+// One pass over a dense design, for every family and link and on every instruction set; a
+// distribution's functions on each; and whole fits and predictions through the C++ interface.
 
 #include <random>
 
@@ -7,6 +7,7 @@
 #include <hwy/targets.h>
 
 #include "base/text.h"
+#include "expfam/distribution.h"
 #include "models/glm/arrays.h"
 #include "models/glm/memory_rows.h"
 
@@ -72,6 +73,26 @@ void add_passes(const std::string& family, const std::string& link, std::int64_t
   }
 }
 
+void time_function(benchmark::State& state, Function function, std::int64_t target) {
+  hwy::SetSupportedTargetsForTest(target);
+  const Distribution gamma("gamma(2.5, 1)");
+  std::vector<double> x(kRows);
+  std::vector<double> out(kRows);
+  Distribution("beta(1, 1)").sample(x, 0);
+  while (state.KeepRunning()) gamma.evaluate(function, x, out);
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+void add_functions(std::int64_t target) {
+  for (const Function function : {Function::kLogPdf, Function::kCdf, Function::kQuantile}) {
+    const std::string name =
+        compose("{}/gamma/{}", kFunctionNames[std::size_t(function)], hwy::TargetName(target));
+    benchmark::RegisterBenchmark(name, time_function, function, target)
+        ->Unit(benchmark::kMillisecond)
+        ->UseRealTime();
+  }
+}
+
 void logistic_fit(benchmark::State& state) {
   const auto rows = static_cast<std::size_t>(state.range(0));
   const Arrays arrays{normal_matrix(rows, state.range(1)),
@@ -109,6 +130,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   for (const std::int64_t target : std::span(targets).subspan(1)) {
     expfam::add_passes("binomial", "logit", target);
   }
+  for (const std::int64_t target : targets) expfam::add_functions(target);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

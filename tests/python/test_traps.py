@@ -32,6 +32,37 @@ def test_the_higher_of_two_maxima_is_given(repeats):
     assert codes(fit) == ["several_maxima"]
 
 
+def test_the_order_of_terms_does_not_choose_the_maximum():
+    x = [-0.8, -1.5, 1, 1.3, 0.8, 0.2, -0.1, 0.2, -0.7, 0.9, 1, 0.9]
+    y = [0.5, 1.1, 0.8, 14.6, 1.3, 0.1, 1.8, 16.8, 2.8, 3.7, 1.1, 0.1]
+    data = {"x": 5 * x, "y": 5 * y} | {
+        f"d{k}": 1.0 * (np.arange(60) // 12 == k) for k in range(1, 5)
+    }
+    for formula in ("y ~ x + d1 + d2 + d3 + d4", "y ~ d1 + d2 + d3 + d4 + x"):
+        assert ef.fit(formula, data, link="log").deviance < 1527  # the other peak is at 1694
+
+
+def test_an_exact_fit_has_one_maximum():
+    data = {"g": list("abcd"), "y": [0.1, 0.3, 0.5, 0.7], "w": 4 * [10]}
+    assert codes(ef.fit("y ~ g", data, "binomial", link="cauchit", weights="w")) == []
+
+
+def test_weights_that_repeat_small_counts_are_not_overdispersion():
+    rng = np.random.default_rng(0)
+    for x in rng.normal(size=(100, 200)):
+        data = {"x": x, "y": rng.poisson(np.exp(1.5 * x - 3)), "w": np.full(200, 20)}
+        assert "overdispersion" not in codes(ef.fit("y ~ x", data, "poisson", weights="w"))
+
+
+def test_aliasing_and_separation_are_told_apart_beside_two_large_factors():
+    rng = np.random.default_rng(0)
+    (g, h), x = rng.integers(0, 1300, (2, 10_000)), rng.normal(size=10_000)
+    data = {"g": g, "h": h, "x": x, "y": rng.poisson(np.exp(2 + 0.3 * x)) * (g != 7)}
+    fit = ef.fit("y ~ x + I(2*x) + factor(g) + factor(h)", data, "poisson")
+    assert codes(fit) == ["aliased", "separation"]
+    assert fit.estimate[1:3] == pytest.approx([0.3, np.nan], abs=0.02, nan_ok=True)
+
+
 def test_overdispersion_is_named_wherever_it_misleads():
     fit = ef.fit(RATES, DOCTORS, "poisson")
     results = [
@@ -59,10 +90,10 @@ def test_the_lasso_counts_no_trace_as_a_parameter():
 
 def test_two_large_factors_agree_with_dense_algebra():
     rng = np.random.default_rng(0)
-    g, h = rng.integers(0, 900, (2, 9000))
-    y = rng.poisson(np.exp(2 + rng.normal(0, 0.3, 900)[g] + rng.normal(0, 0.3, 900)[h]))
+    g, h = rng.integers(0, 1300, (2, 10_000))
+    y = rng.poisson(np.exp(2 + rng.normal(0, 0.3, 1300)[g] + rng.normal(0, 0.3, 1300)[h]))
     fit = ef.fit("y ~ factor(g) + factor(h)", {"y": y, "g": g, "h": h}, "poisson")
-    x = np.column_stack([np.ones(9000), *(pd.get_dummies(k, drop_first=True) for k in (g, h))])
+    x = np.column_stack([np.ones(10_000), *(pd.get_dummies(k, drop_first=True) for k in (g, h))])
     mean = np.exp(x @ fit.estimate)
     covariance = np.linalg.inv(x.T * mean @ x)
     assert np.abs(covariance @ ((y - mean) @ x) / fit.std_error).max() < 1e-7

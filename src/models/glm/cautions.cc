@@ -34,19 +34,21 @@ void warn_of_overdispersion(RowSource& rows, const Regression& regression,
   // Weights on rows of 0 and 1, or of whole counts, may well be meant as frequencies.
   const bool counts = regression.has_support(DevianceFacts::Support::kCounts);
   if (!counts && response.weighted_square == response.weighted_response) return;
-  if (counts && !response.fractional) df += std::max(0.0, response.weight - response.observations);
+  const double repeats =
+      counts && !response.fractional ? std::max(1.0, response.weight / response.observations) : 1;
   const double least = df + std::max((kRatio - 1) * df, kDeviations * std::sqrt(2 * df));
-  if (!(pearson > least)) return;
+  if (!(pearson / repeats > least)) return;
   fit.with_score = false;
   fit.residuals = true;
   PassSums sums;
   rows.sum(fit, sums);
-  if (!(sums.totals.pearson - sums.totals.skew > least)) return;
+  if (!((sums.totals.pearson / repeats) - sums.totals.skew > least)) return;
   summary.warnings.push_back(
       {"overdispersion",
        compose("the response varies {:.3g} times as much as the {} family allows, so the "
                "standard errors are too small; use quasi{}{} or robust errors",
-               pearson / df, regression.name, regression.name, counts ? ", negbinomial" : "")});
+               pearson / repeats / df, regression.name, regression.name,
+               counts ? ", negbinomial" : "")});
 }
 
 void add_cautions(RowSource& rows, const Regression& regression, const ResponseSums& response,

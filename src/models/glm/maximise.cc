@@ -26,8 +26,6 @@ using Stop = NewtonSummary::Stop;
 constexpr double kSuspicion = 1e-3;
 /// Rows this far from the centre may have tiny weights. Setting aside too many only costs time.
 constexpr double kFarOut = 2;
-/// Rows this far out at a maximum are nearly always separated, which saves a costly X'WX to see.
-constexpr double kRunAway = 12;
 constexpr int kMostRestarts = 80;
 
 class Maximiser {
@@ -89,13 +87,9 @@ class Maximiser {
       find_aliasing();
       return start_at_response(rows_, objective_.request, objective_.omitted, point_, control_);
     }
-    if (!objective_.rough && options_.held.empty() &&
-        start_by_gradients(rows_, objective_.request, regression_, point_)) {
-      warm_ = true;
-      objective_.suspicion = kSuspicion;
-      set_aside({spread(), kRunAway});
-      return;
-    }
+    warm_ = !objective_.rough && options_.held.empty() &&
+            start_by_gradients(rows_, objective_.request, regression_, point_);
+    if (warm_) return;
     const std::size_t every = subsample_interval(shape_, regression_);
     if (every <= 1) return;
     const std::unique_ptr<RowSource> rows = rows_.subsample(every);
@@ -199,14 +193,10 @@ class Maximiser {
   /// First the design is to blame. If it is not, the weights are: some rows are far out.
   void cure_singularity() {
     if (objective_.omitted.empty()) return find_aliasing();
-    if (objective_.request.barrier || !set_aside({spread(), kFarOut})) replace_weak_columns();
-  }
-
-  /// From the model without predictors to the present point.
-  [[nodiscard]] Vector spread() const {
-    Vector change = to_design(objective_.request.basis, point_);
-    add_scaled(-1, flat_start(shape_, regression_, response_), change.data());
-    return change;
+    Vector spread = to_design(objective_.request.basis, point_);
+    add_scaled(-1, flat_start(shape_, regression_, response_), spread.data());
+    if (objective_.request.barrier || !set_aside({std::move(spread), kFarOut}))
+      replace_weak_columns();
   }
 
   void replace_weak_columns() {

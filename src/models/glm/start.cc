@@ -45,17 +45,28 @@ class Miss final : public Objective {
   Cholesky cholesky_;
 };
 
-/// Half the deviance, whose curvature is taken as if the centred columns were uncorrelated.
+/// Half the deviance, whose curvature is taken as if the centred columns were uncorrelated. A ridge
+/// too light to move an estimate keeps separated columns where their drift can still be seen.
 class Uncoupled final : public Objective {
  public:
-  Uncoupled(RowSource& rows, const PassRequest& fit) : request_{.shape = fit.shape}, rows_(rows) {}
+  Uncoupled(RowSource& rows, const PassRequest& fit, const Vector& start)
+      : request_{.parameters = start, .shape = fit.shape}, rows_(rows) {
+    factorise();
+    const double light = 1e-13 * spread_.weight;
+    for (const double variance : spread_.variance) ridge_.push_back(light * variance);
+  }
 
   double evaluate(std::span<const double> point, bool /*with_curvature*/,
                   std::span<double> gradient) override {
     request_.parameters.assign(point.begin(), point.end());
     rows_.sum(request_, sums_);
     std::ranges::transform(sums_.score, gradient.begin(), std::negate());
-    return std::isnan(sums_.totals.deviance) ? kInfinity : sums_.totals.deviance / 2;
+    double value = sums_.totals.deviance / 2;
+    for (std::size_t j = 0; j < point.size(); ++j) {
+      gradient[j] += ridge_[j] * point[j];
+      value += ridge_[j] * point[j] * point[j] / 2;
+    }
+    return std::isnan(value) ? kInfinity : value;
   }
   bool factorise() override {
     PassRequest request = request_;
@@ -66,7 +77,7 @@ class Uncoupled final : public Objective {
   void solve(std::span<double> v) const override {
     const double common = std::exchange(v[0], v[0] / spread_.weight);
     for (std::size_t j = 1; j < v.size(); ++j) {
-      const double information = spread_.weight * spread_.variance[j];
+      const double information = (spread_.weight * spread_.variance[j]) + ridge_[j];
       v[j] = information > 0 ? (v[j] - (spread_.mean[j] * common)) / information : 0;
       v[0] -= spread_.mean[j] * v[j];
     }
@@ -81,6 +92,7 @@ class Uncoupled final : public Objective {
   RowSource& rows_;
   PassSums sums_;
   Spread spread_;
+  Vector ridge_;
 };
 
 }  // namespace
@@ -93,7 +105,7 @@ bool start_by_gradients(RowSource& rows, const PassRequest& request, const Regre
       regression.quadratic() || regression.bounded() || regression.has_classes()) {
     return false;
   }
-  Uncoupled objective(rows, request);
+  Uncoupled objective(rows, request, point);
   Vector reached = point;
   const NewtonSummary summary = minimise(objective, reached,
                                          {.curvature = NewtonOptions::Curvature::kApproximate,

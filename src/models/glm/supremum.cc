@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "linalg/products.h"
+#include "models/glm/peaks.h"
 #include "solve/roots.h"
 
 namespace expfam {
@@ -166,56 +167,6 @@ class ShapeSearch {
   int iterations_ = 0;
 };
 
-/// Climbs again from both ends of the first few axes of the covariance, far enough out to change
-/// the typical row's mean several times over. On many rows, a subsample does the scouting.
-Maximum highest_peak(RowSource& rows, const Regression& regression, const ResponseSums& response,
-                     MaximiseOptions options, const Control& control) {
-  constexpr std::size_t kAxes = 4;
-  constexpr double kReach = 3;
-  constexpr double kMostCost = 2e9;
-  Maximum best = maximise(rows, regression, response, options, control);
-  const std::size_t every = rows.shape().rows / (2000 + (30 * rows.shape().columns));
-  const std::unique_ptr<RowSource> some = every > 1 ? rows.subsample(every) : nullptr;
-  RowSource& scouted = some ? *some : rows;
-  if (!best.regular() || scouted.shape().information_cost > kMostCost) return best;
-  const auto climb = [&](RowSource& source, Vector start) {
-    options.start = std::move(start);
-    try {
-      return maximise(source, regression, response, options, control);
-    } catch (const NoAnswerError&) {
-      return Maximum{.deviance = kNaN};
-    }
-  };
-  const auto differs = [](const Maximum& one, const Maximum& known) {
-    return one.regular() &&
-           std::abs(one.deviance - known.deviance) > 1e-6 * (known.deviance + known.pearson);
-  };
-  const Maximum first = some ? climb(scouted, best.coefficients) : best;
-  if (std::isnan(first.deviance) || !first.regular()) return best;
-  PassSums sums;
-  scouted.sum(first.request(), sums);
-  const double reach =
-      kReach * std::sqrt(regression.link->facts().has_units ? sums.totals.weighted_squares
-                                                            : sums.totals.information);
-  const Matrix& axes = first.covariance.root;
-  const std::size_t least = rows.shape().intercept ? 1 : 0;
-  for (std::size_t k = least; k < std::min(axes.columns(), least + kAxes); ++k) {
-    for (const double length : {reach, -reach}) {
-      Vector start = first.coefficients;
-      for (std::size_t j = 0; j < start.size(); ++j) start[j] += length * axes[j][k];
-      Maximum peak = climb(scouted, std::move(start));
-      if (some && differs(peak, first))
-        peak = climb(rows, peak.coefficients);
-      else if (some)
-        continue;
-      if (!differs(peak, best)) continue;
-      if (peak.deviance < best.deviance) best = std::move(peak);
-      best.rivalled = true;
-    }
-  }
-  return best;
-}
-
 double common_class_deviance(const ResponseSums& response) {
   double deviance = 0;
   for (const double weight : response.classes)
@@ -229,9 +180,10 @@ Maximum supremum(RowSource& rows, const Regression& regression, const ResponseSu
                  const MaximiseOptions& options, const Control& control) {
   if (regression.estimates_shape())
     return ShapeSearch(rows, regression, response, options, control).run();
-  const bool searches = regression.may_have_several_maxima() && options.start.empty();
-  return searches ? highest_peak(rows, regression, response, options, control)
-                  : maximise(rows, regression, response, options, control);
+  Maximum best = maximise(rows, regression, response, options, control);
+  if (regression.may_have_several_maxima() && options.start.empty())
+    seek_higher_peaks(rows, regression, response, options, control, best);
+  return best;
 }
 
 std::optional<double> common_rate(const SourceShape& shape, const ResponseSums& response) {
