@@ -18,11 +18,12 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Pointwise;
 
-/// Runs `test` with each instruction set that this processor has, the scalar one first.
+/// Runs `test` with each instruction set that this processor has, the narrowest first. With GCC
+/// that is the scalar one.
 template <class Test>
 void on_every_target(const Test& test) {
   const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
-  ASSERT_EQ(targets.back(), HWY_SCALAR);
+  ASSERT_GT(targets.size(), 1);
   for (auto target = targets.rbegin(); target != targets.rend(); ++target) {
     SCOPED_TRACE(hwy::TargetName(*target));
     hwy::SetSupportedTargetsForTest(*target);

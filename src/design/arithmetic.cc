@@ -42,7 +42,9 @@ Value compute(const Call& call, Formula formula, const Operands&... operands) {
   const auto checked = [=](auto... x) {
     const double result = formula(x...);
     const bool made_nan = std::isnan(result) && !(std::isnan(x) || ...);
-    return made_nan ? std::bit_cast<double>(kUndefinedBits) : result;
+    // By arithmetic on the bits: between two NaNs, a compiler may take either.
+    const auto bits = std::bit_cast<std::uint64_t>(result);
+    return std::bit_cast<double>(bits + ((kUndefinedBits - bits) * std::uint64_t(made_nan)));
   };
   return map_rows<double>(call, checked, operands...);
 }

@@ -55,7 +55,8 @@ struct LogGamma {
   [[nodiscard]] double log_base(double /*x*/) const { return 0; }
   [[nodiscard]] std::array<double, 2> natural() const { return {shape, -rate}; }
   [[nodiscard]] double log_partition() const {
-    return std::lgamma(shape) - (shape * std::log(rate));
+    int sign = 0;  // std::lgamma would write it to a global, from several threads
+    return ::lgamma_r(shape, &sign) - (shape * std::log(rate));
   }
   [[nodiscard]] LogGamma from_natural(std::array<double, 2> natural) const {
     return {natural[0], -natural[1]};

@@ -9,21 +9,35 @@ namespace expfam {
 namespace {
 
 constexpr std::size_t kMostPushed = 12;
+constexpr std::size_t kMostLevels = 4;
 /// A start moves the typical row's linear predictor by this much, or by this many times its size.
 constexpr double kReach = 3;
 /// In cycles for X'WX: about 1000 columns.
 constexpr double kMostCost = 2e9;
 
-/// Columns of numbers come first: a level by itself has only one peak.
+/// The columns of numbers; or without any, a few levels, each of which alone has only one peak.
 std::vector<std::size_t> pushed_columns(const SourceShape& shape, const RootForm& covariance) {
-  std::vector<std::size_t> columns;
-  for (const bool thin : {false, true}) {
-    for (std::size_t j = shape.intercept ? 1 : 0; j < shape.columns && columns.size() < kMostPushed;
-         ++j) {
-      if ((shape.thin[j] != 0) == thin && covariance.deviation(j) > 0) columns.push_back(j);
-    }
+  std::array<std::vector<std::size_t>, 2> kinds;
+  for (std::size_t j = shape.intercept ? 1 : 0; j < shape.columns; ++j) {
+    const bool thin = shape.thin[j] != 0;
+    std::vector<std::size_t>& kind = kinds[thin ? 1 : 0];
+    if (kind.size() < (thin ? kMostLevels : kMostPushed) && covariance.deviation(j) > 0)
+      kind.push_back(j);
   }
-  return columns;
+  return kinds[kinds[0].empty() ? 1 : 0];
+}
+
+/// `way` on from the peak, or less if the means are not valid there. Empty if they soon are not.
+Vector valid_start(RowSource& rows, const Maximum& peak, double length, const Vector& way) {
+  PassRequest request = peak.request();
+  PassSums sums;
+  for (double share = 1; share > 0.05; share /= 2) {
+    request.parameters = peak.coefficients;
+    add_scaled(share * length, way, request.parameters.data());
+    rows.sum(request, sums);
+    if (std::isfinite(sums.totals.deviance)) return request.parameters;
+  }
+  return {};
 }
 
 }  // namespace
@@ -65,8 +79,8 @@ void seek_higher_peaks(RowSource& rows, const Regression& regression, const Resp
     const Vector way = first->covariance.times(
         to_dense({{j, 1 / first->covariance.deviation(j)}}, rows.shape().columns));
     for (const double length : {reach, -reach}) {
-      Vector start = first->coefficients;
-      add_scaled(length, way, start.data());
+      Vector start = valid_start(scouted, *first, length, way);
+      if (start.empty()) continue;
       std::optional<Maximum> peak = climb(scouted, std::move(start));
       if (some) peak = differs(peak, *first) ? climb(rows, peak->coefficients) : std::nullopt;
       if (!differs(peak, best)) continue;
