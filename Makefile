@@ -35,12 +35,14 @@ REGRESSION := $(patsubst %,tests/python/test_%.py,solver families inference surv
 test-parts: command python
 	printf 'stream\ndask\n' | xargs -P $(JOBS) -n 1 $(PYTHON) -m pytest -p no:cacheprovider $(REGRESSION) --shadow
 
-# The same tests under the sanitizers, but for those that measure memory. Python never frees all.
+# The same tests under the sanitizers, but for those that measure memory. Python never frees all,
+# and the thread sanitizer cannot follow the threads of Polars' allocator.
 test-address test-thread: test-%: build/%/build.ninja
 	$(CMAKE) --build build/$* --parallel $(JOBS)
 	"$(ENV)/bin/ctest" --test-dir build/$* --parallel $(JOBS) --output-on-failure
 	cp python/expfam/*.py* build/$*/python/expfam
-	ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1 \
+	ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:detect_deadlocks=0:ignore_noninstrumented_modules=1 \
+	  _RJEM_MALLOC_CONF=background_thread:false \
 	  EXPFAM_BUILD=build/$* PYTHONHOME="$(ENV)" PYTHONPATH="$(CURDIR)/build/$*/python" \
 	  build/$*/python/interpreter -m pytest -m 'not memory' $(TESTS)
 

@@ -39,12 +39,13 @@ Value map_rows(const Call& call, Formula formula, const Operands&... operands) {
 
 template <class Formula, class... Operands>
 Value compute(const Call& call, Formula formula, const Operands&... operands) {
-  const auto checked = [=](auto... x) {
+  // Clang would put sqrt's own NaN in place of one that it could see to be a NaN.
+  const volatile std::uint64_t bits = kUndefinedBits;
+  const auto checked = [formula,
+                        undefined = std::bit_cast<double>(std::uint64_t{bits})](auto... x) {
     const double result = formula(x...);
     const bool made_nan = std::isnan(result) && !(std::isnan(x) || ...);
-    // By arithmetic on the bits: between two NaNs, a compiler may take either.
-    const auto bits = std::bit_cast<std::uint64_t>(result);
-    return std::bit_cast<double>(bits + ((kUndefinedBits - bits) * std::uint64_t(made_nan)));
+    return made_nan ? undefined : result;
   };
   return map_rows<double>(call, checked, operands...);
 }

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include <utf8.h>
 
@@ -22,6 +23,17 @@ constexpr std::int64_t kOrderedDictionary = 1;
 template <class T>
 const T* buffer(const ArrowSlice& slice, std::size_t index) {
   return static_cast<const T*>(slice.array->buffers[index]);
+}
+
+/// Arrow only recommends aligned buffers, and those that Dask has moved are not.
+template <class T>
+bool is_aligned(const ArrowSlice& slice) {
+  return reinterpret_cast<std::uintptr_t>(slice.array->buffers[1]) % alignof(T) == 0;
+}
+
+template <class T>
+void copy_values(const ArrowSlice& slice, std::size_t first, std::span<T> out) {
+  std::memcpy(out.data(), buffer<char>(slice, 1) + (first * sizeof(T)), out.size_bytes());
 }
 
 bool bit(const ArrowSlice& slice, std::size_t index, std::size_t row) {
@@ -47,7 +59,12 @@ Numbers build(const ArrowSlice& slice, T missing, Value value) {
 /// Calls `visit` with the slice's values as a typed pointer.
 template <class Visit>
 Numbers visit_primitive(char format, const ArrowSlice& slice, Visit visit) {
-  const auto as = [&]<class T>(T) { return visit(buffer<T>(slice, 1) + slice.offset); };
+  const auto as = [&]<class T>(T) {
+    if (is_aligned<T>(slice)) return visit(buffer<T>(slice, 1) + slice.offset);
+    Buffer<T> copy(slice.size);
+    copy_values<T>(slice, slice.offset, copy);
+    return visit(std::as_const(copy).data());
+  };
   switch (format) {
     case 'c':
       return as(std::int8_t{});
@@ -74,8 +91,9 @@ Numbers visit_primitive(char format, const ArrowSlice& slice, Visit visit) {
 
 template <class Missing>
 Numbers primitives(char format, const ArrowSlice& slice, Missing missing) {
-  return visit_primitive(format, slice, [&](const auto* values) {
-    if (!has_nulls(slice)) return Numbers(values, slice.size, 1, slice.owner);
+  return visit_primitive(format, slice, [&]<class T>(const T* values) {
+    if (!has_nulls(slice) && is_aligned<T>(slice))
+      return Numbers(values, slice.size, 1, slice.owner);
     return build(slice, missing, [=](std::size_t row) { return +values[row]; });
   });
 }
@@ -98,10 +116,11 @@ Numbers decimals(std::string_view format, const ArrowSlice& slice) {
   for (std::size_t k = 0; k < fields.size() && at != end; ++k) {
     at = std::from_chars(at + 1, end, fields[k]).ptr;
   }
-  const std::size_t words = fields[2] / 32;
+  const std::size_t words = std::clamp(fields[2] / 32, 1, 8);
   const double scale = std::pow(10.0, fields[1]);
   return build(slice, kNaN, [&](std::size_t row) {
-    const auto* word = buffer<std::uint32_t>(slice, 1) + ((slice.offset + row) * words);
+    std::array<std::uint32_t, 8> word{};
+    copy_values(slice, (slice.offset + row) * words, std::span(word).first(words));
     double value = static_cast<std::int32_t>(word[words - 1]);
     for (std::size_t k = words - 1; k-- > 0;) value = (value * 0x1p32) + word[k];
     return value / scale;
@@ -110,7 +129,8 @@ Numbers decimals(std::string_view format, const ArrowSlice& slice) {
 
 template <class Offset>
 std::string_view string_at(const ArrowSlice& slice, std::size_t row) {
-  const Offset* offsets = buffer<Offset>(slice, 1) + slice.offset + row;
+  std::array<Offset, 2> offsets;
+  copy_values<Offset>(slice, slice.offset + row, offsets);
   return {buffer<char>(slice, 2) + offsets[0], std::size_t(offsets[1] - offsets[0])};
 }
 

@@ -127,6 +127,16 @@ def test_long_decimal_labels_are_not_merged():
         ef.fit("y ~ factor(id)", pa.table({"id": ids, "y": [1, 2, 3, 5]}))
 
 
+def test_arrow_buffers_need_not_be_aligned():
+    def shifted(array):
+        parts = [part and pa.py_buffer(b"." + part.to_pybytes())[1:] for part in array.buffers()]
+        return pa.Array.from_buffers(array.type, len(array), parts)
+
+    table = pa.table(DOCTORS)
+    moved = pa.table([shifted(c.combine_chunks()) for c in table.columns], names=table.column_names)
+    assert ef.fit(RATES, moved, "poisson").deviance == ef.fit(RATES, table, "poisson").deviance
+
+
 def test_states_of_numbers_and_of_text_do_not_merge():
     states = [
         ef.update({"y": y}, "y", likelihood="bernoulli", prior="beta(1, 1)")
@@ -205,7 +215,7 @@ def test_a_distribution_that_cannot_be_drawn_says_so(run, tmp_path, spec):
 
 
 def test_a_high_power_of_a_few_factors_is_fitted():
-    """Found by fuzzing, under the undefined-behaviour sanitizer: a tile with no block of columns."""
+    """Fuzzing found an offset from a null pointer here, which `make test-address` would show."""
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(40, 4)), columns=list("abcy")).assign(g=20 * ["u", "v"])
     assert ef.fit("y ~ (a + b + c + g)^4", data).df_residual == 24

@@ -68,11 +68,11 @@ void seek_higher_peaks(RowSource& rows, const Regression& regression, const Resp
       kReach *
       std::sqrt(regression.link->facts().has_units ? totals.weighted_squares : totals.information);
   const std::vector<std::size_t> columns = pushed_columns(scouted.shape(), first->covariance);
-  const auto differs = [&](const std::optional<Maximum>& one, const Maximum& known) {
-    return one && std::ranges::any_of(columns, [&](std::size_t j) {
-             return std::abs(one->coefficients[j] - known.coefficients[j]) >
-                    1e-3 * reach * first->covariance.deviation(j);
-           });
+  const auto differs = [&](const Maximum& one, const Maximum& known) {
+    return std::ranges::any_of(columns, [&](std::size_t j) {
+      return std::abs(one.coefficients[j] - known.coefficients[j]) >
+             1e-3 * reach * first->covariance.deviation(j);
+    });
   };
   for (const std::size_t j : columns) {
     // The other coefficients follow as the likelihood would have them, whatever their order.
@@ -82,8 +82,9 @@ void seek_higher_peaks(RowSource& rows, const Regression& regression, const Resp
       Vector start = valid_start(scouted, *first, length, way);
       if (start.empty()) continue;
       std::optional<Maximum> peak = climb(scouted, std::move(start));
-      if (some) peak = differs(peak, *first) ? climb(rows, peak->coefficients) : std::nullopt;
-      if (!differs(peak, best)) continue;
+      if (!peak || !differs(*peak, *first)) continue;
+      if (some) peak = climb(rows, peak->coefficients);
+      if (!peak || !differs(*peak, best)) continue;
       if (peak->deviance < best.deviance) best = std::move(*peak);
       best.rivalled = true;
     }
