@@ -1,4 +1,4 @@
-# The peers that race.py times. The Python version is that of ../environment.yml, so that this
+# The peers that ratios.py times. The Python version is that of ../environment.yml, so that this
 # interpreter can import the module that `make python` builds.
 channels: [conda-forge]
 dependencies:
@@ -11,13 +11,7 @@ dependencies:
   - r-base
   - r-fixest
   - r-data.table
-  - r-nycflights13
   - r-survey
-  - r-mass
-  - r-nnet
-  - r-betareg
-  - r-statmod
-  - r-sandwich
   - r-glmnet
   - numpyro
   - r-logistf
