@@ -54,6 +54,16 @@ std::function<void()> call(const std::string& verb, const Job& job, const Table&
     if (verb == "score") return [=] { score(model, table); };
     return [=] { static_cast<void>(model.predict(table, {.intervals = false})); };
   }
+  if (verb == "margins")
+    return [=] { margins(fit(words[0], table, fit_options(job)).model, table); };
+  if (verb == "compare") {
+    const std::vector models{Model::load("smaller.json"), Model::load("model.json")};
+    return [=] { compare(models, {"smaller", "larger"}); };
+  }
+  if (verb == "sample") {
+    const LatentModel model = LatentModel::load("model.json");
+    return [=] { static_cast<void>(model.sample(job["n"], 0)); };
+  }
   if (verb == "estimate") return [=] { estimate(table, words, {.family = job["family"]}); };
   if (verb == "update") {
     const std::string prior = job["prior"];
@@ -69,7 +79,10 @@ std::function<void()> call(const std::string& verb, const Job& job, const Table&
   }
   if (verb == "factor") return [=] { factor(table, words, {.components = job["components"]}); };
   if (verb == "boltzmann")
-    return [=] { boltzmann(table, words, {.hidden = job["hidden"], .epochs = job["epochs"]}); };
+    return [=] {
+      boltzmann(table, words,
+                {.hidden = job.value("hidden", 0U), .epochs = job.value("epochs", 0U)});
+    };
   if (verb == "maxent")
     return [=] { maxent({.support = job["support"], .moments = job["moment"]}); };
   if (verb == "simulate") return [=] { simulate(Distribution(words[0]), {.n = {job["n"]}}); };

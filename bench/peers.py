@@ -110,15 +110,13 @@ def predictions(data: Any, scored: bool) -> Timing:
     return timed(job)
 
 
-def numpyro(data: Any, family: str, dense: bool) -> Timing:
-    """For 1000 effective draws of the worst mean or variance, with warm-up but not compilation."""
+def numpyro_model(data: Any, family: str) -> Callable[[], None]:
     import numpyro
 
     numpyro.set_host_device_count(2)
     numpyro.enable_x64()
-    import jax
     import jax.numpy as jnp
-    from numpyro import diagnostics, distributions, infer
+    from numpyro import distributions
 
     x, y = map(np.asarray, split(data))
 
@@ -131,6 +129,30 @@ def numpyro(data: Any, family: str, dense: bool) -> Timing:
             theta = numpyro.sample("theta", distributions.Exponential(0.5))
             response = distributions.NegativeBinomial2(jnp.exp(eta), theta)
         numpyro.sample("y", response, obs=y)
+
+    return model
+
+
+def numpyro_normal(data: Any, family: str) -> Timing:
+    """A normal approximation by 1000 steps of stochastic VI, without compilation."""
+    model = numpyro_model(data, family)
+    import jax
+    from numpyro import infer, optim
+
+    guide = infer.autoguide.AutoMultivariateNormal(model)
+    svi = infer.SVI(model, guide, optim.Adam(lambda k: 0.05 * 0.995**k), infer.Trace_ELBO())
+    start = svi.init(jax.random.key(0))
+    steps = jax.jit(lambda s: jax.lax.fori_loop(0, 1000, lambda _, s: svi.update(s)[0], s))
+    run = steps.lower(start).compile()
+    return timed(lambda: float(svi.get_params(run(start))["auto_loc"][1]))
+
+
+def numpyro(data: Any, family: str, dense: bool) -> Timing:
+    """For 1000 effective draws of the worst mean or variance, with warm-up but not compilation."""
+    model = numpyro_model(data, family)
+    import jax
+    import jax.numpy as jnp
+    from numpyro import diagnostics, infer
 
     def chain(key: Any) -> Any:
         sampler = infer.NUTS(model, dense_mass=dense)
@@ -188,19 +210,21 @@ def scipy_groups(data: Any) -> Timing:
     return timed(job)
 
 
+def least_dual(centred: Floats) -> float:
+    """The most entropy, on states with these features less their wanted means."""
+
+    def dual(natural: Floats) -> tuple[float, Floats]:
+        exponents = centred @ natural
+        value = logsumexp(exponents)
+        return value, np.exp(exponents - value) @ centred
+
+    method = "BFGS" if centred.shape[1] < 10 else "L-BFGS-B"
+    return optimize.minimize(dual, np.zeros(centred.shape[1]), (), method, True, tol=1e-9).fun
+
+
 def scipy_maxent(size: int) -> Timing:
-    def job() -> float:
-        x = np.linspace(0, 1, size)
-        centred = np.column_stack([x - 0.3, x**2 - 0.15])
-
-        def dual(natural: Floats) -> tuple[float, Floats]:
-            exponents = centred @ natural
-            value = logsumexp(exponents)
-            return value, np.exp(exponents - value) @ centred
-
-        return optimize.minimize(dual, np.zeros(2), jac=True, tol=1e-9).fun
-
-    return timed(job)
+    x = np.linspace(0, 1, size)
+    return timed(lambda: least_dual(np.column_stack([x - 0.3, x**2 - 0.15])))
 
 
 def gaussian_mixture(data: Any, counts: range) -> Timing:
@@ -209,6 +233,13 @@ def gaussian_mixture(data: Any, counts: range) -> Timing:
     x = split(data).x
     options = {"tol": 1e-6, "max_iter": 1000, "n_init": 3, "random_state": 0}
     return timed(lambda: -min(GaussianMixture(k, **options).fit(x).bic(x) for k in counts))
+
+
+def mixture_draws(data: Any) -> Timing:
+    from sklearn.mixture import GaussianMixture
+
+    model = GaussianMixture(3, random_state=0).fit(split(data).x[:10_000])
+    return timed(lambda: model.sample(len(data))[0], lambda draws: draws[:, 0].std())
 
 
 def variational_mixture(data: Any, most: int) -> Timing:
@@ -237,6 +268,17 @@ def pseudo_likelihood(data: pd.DataFrame, fields: Floats, hidden: Floats, joins:
         other = np.logaddexp(0, odds + np.outer(flip, joins[j])).sum(axis=1) + flip * fields[j]
         total -= np.logaddexp(0, other - own).mean()
     return total
+
+
+def enumerated_machine(data: Any) -> Timing:
+    def job() -> float:
+        x = split(data).x.to_numpy()
+        i, j = np.triu_indices(x.shape[1])
+        states = 1.0 * (np.arange(2 ** x.shape[1])[:, None] >> np.arange(x.shape[1]) & 1)
+        centred = states[:, i] * states[:, j] - (x.T @ x / len(x))[i, j]
+        return -len(x) * least_dual(centred)
+
+    return timed(job)
 
 
 def restricted_machine(data: Any, hidden: int) -> Timing:

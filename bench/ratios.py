@@ -11,14 +11,16 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
-from cases import CASES, Case, Peers
+from cases import CASES
 from data import Arrays, margins_of
+from fits import Case, Peers
 from scipy.io import mmwrite
 from scipy.sparse import hstack, issparse
 from timing import best_time
@@ -27,6 +29,14 @@ import expfam as ef
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 MODEL = "model.json"
+SMALLER = "smaller.json"
+# What a command reads, if not the data alone.
+FILES = {
+    "predict": [MODEL, "data.csv"],
+    "score": [MODEL, "data.csv"],
+    "compare": [SMALLER, MODEL],
+    "sample": [MODEL],
+}
 
 
 def prepare(case: Case, data: Any) -> Case:
@@ -42,8 +52,12 @@ def prepare(case: Case, data: Any) -> Case:
         mmwrite("data.mtx", hstack([data.y[:, None], data.x]))
     if case.verb == "calibrate":
         margins_of(data).to_csv("targets.csv", index=False)
-    if case.verb in ("predict", "score"):
+    if case.verb in ("predict", "score", "compare"):
         ef.fit("y ~ .", data, "binomial").save(MODEL)
+        ef.fit("y ~ x0", data, "binomial").save(SMALLER)
+    if case.verb == "sample":
+        ef.mixture(data, ".", family="mvnormal", components=3).save(MODEL)
+        return case._replace(options={"n": len(data)})
     return case
 
 
@@ -54,6 +68,12 @@ def python_call(case: Case, data: Any) -> Callable[[], Any]:
     if verb in ("predict", "score"):
         method = getattr(ef.load(MODEL), verb)
         return lambda: method(data)
+    if verb == "compare":
+        return partial(ef.compare, *map(ef.load, FILES[verb]))
+    if verb == "sample":
+        return partial(ef.load(MODEL).sample, options["n"], seed=0)
+    if verb == "margins":
+        return lambda: ef.fit(*words, data, **options).margins(data)
     if verb == "dist":
         return lambda: ef.dist(*words).sample(options["sample"], seed=0)
     if verb == "maxent":
@@ -63,16 +83,20 @@ def python_call(case: Case, data: Any) -> Callable[[], Any]:
     return lambda: getattr(ef, verb)(*arguments, **options)
 
 
+def files_of(case: Case, data: Any) -> list[str]:
+    return FILES.get(case.verb, ["data.csv"] if isinstance(data, pd.DataFrame) else [])
+
+
 def time_command(case: Case, data: Any) -> float:
-    words = [MODEL] if case.verb in ("predict", "score") else []
-    words += ["data.csv", *case.words] if isinstance(data, pd.DataFrame) else case.words
+    verb = ["fit", "--margins"] if case.verb == "margins" else [case.verb]
+    words = [*files_of(case, data), *case.words]
     for key, value in case.options.items():
         for one in value if key in ("prior", "moment") and isinstance(value, list) else [value]:
             words += [
                 "--" + key.strip("_").replace("_", "-"),
                 "out.csv" if one is True else str(one),
             ]
-    command = [BUILD / "bin/expfam", case.verb, *words]
+    command = [BUILD / "bin/expfam", *verb, *words]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     return best_time(lambda: subprocess.check_call(command, **quiet))[0]
 
@@ -87,11 +111,9 @@ def time_library(case: Case) -> tuple[float, float]:
     return seconds, megabytes
 
 
-def script_overhead(data: Any) -> float:
+def script_overhead(files: list[str]) -> float:
     """The least that a peer's script adds: Python starts, and Polars reads any file."""
-    script = (
-        "import numpy" if isinstance(data, int) else "import polars; polars.read_csv('data.csv')"
-    )
+    script = "import polars; polars.read_csv('data.csv')" if "data.csv" in files else "import numpy"
     return best_time(lambda: subprocess.check_call([sys.executable, "-c", script]))[0]
 
 
@@ -124,7 +146,7 @@ def row(name: str, seed: int, sizes: list[int], alone: bool) -> str:
             library = command = overhead = math.nan
             if not isinstance(data, Arrays):
                 (library, megabytes), command = time_library(job), time_command(job, data)
-                overhead = script_overhead(data)
+                overhead = script_overhead(files_of(job, data))
             theirs, peer = fastest(case, others, data, case.answer(result, data))
         if k == 1 and peer in others:
             others = {peer: others[peer]}

@@ -106,14 +106,18 @@ void Command::write_report(const std::function<Report()>& make) const {
 
 void Command::show_table(std::span<const Column> columns, std::span<const Warning> warnings,
                          const std::optional<std::string>& file) const {
-  const auto produce = [&](const Sink& write) {
+  write_to(file, [&](const Sink& write) {
     if (!json_) return write_csv(columns, write, control_);
     Json description = describe(columns);
     description["warnings"] = describe(warnings);
     write(to_text(description) + "\n");
-  };
-  file ? write_file(*file, produce) : produce(print);
+  });
   print_warnings(warnings);
+}
+
+void Command::write_to(const std::optional<std::string>& file,
+                       const std::function<void(const Sink&)>& produce) {
+  file ? write_file(*file, produce) : produce(print);
 }
 
 void Command::check_output(const std::string& path, std::span<const std::string> others,

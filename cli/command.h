@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "expfam/error.h"
 #include "expfam/report.h"
@@ -81,6 +82,9 @@ class Command {
   /// Prints columns as CSV or as JSON, or writes them to a file.
   void show_table(std::span<const Column> columns, std::span<const Warning> warnings,
                   const std::optional<std::string>& file) const;
+  /// Or to standard output.
+  static void write_to(const std::optional<std::string>& file,
+                       const std::function<void(const Sink&)>& produce);
   void write_csv_file(const std::string& path, std::span<const Column> columns) const;
   /// Refuses an output file that cannot be written; that is the data, one of the `others` that are
   /// read, or another output; or whose ending is that of a binary format, but for the `allowed`

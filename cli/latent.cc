@@ -18,9 +18,10 @@ class LatentCommand : public Command {
     check_report();
     common_.seed = seed();
     common_.control = control();
-    const LatentFit result =
-        fit(*(streams() ? open_large(opener) : open(opener)), columns_, common_);
+    const std::unique_ptr<Data> data = streams() ? open_large(opener) : open(opener);
+    const LatentFit result = fit(*data, columns_, common_);
     if (save_) LatentModel(result).save(*save_);
+    write_report([&] { return report(std::get<Mixture>(result), *data, common_); });
     show(describe(result), latent_text,
          std::visit([](const auto& one) { return one.warnings; }, result));
   }
@@ -79,9 +80,7 @@ class MixtureCommand final : public LatentCommand {
     if (lower_case(components_) != "auto")
       options_.components = whole_number(components_, "--components");
     options_.starts = whole_number(starts_, "--starts");
-    Mixture result = mixture(data, columns, options_);
-    write_report([&] { return report(result, data, common); });
-    return result;
+    return mixture(data, columns, options_);
   }
 
   [[nodiscard]] bool streams() const override { return true; }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "command.h"
+#include "design/inputs.h"
 #include "design/points.h"
 #include "expfam/glm.h"
 #include "models/glm/model.h"
@@ -77,7 +78,7 @@ class PredictCommand final : public Command {
   }
 
   void stream(const Predictor& predictor, const Data& data) const {
-    std::vector<ColumnRequest> requests = input_requests(data, predictor.inputs);
+    std::vector<ColumnRequest> requests = Inputs(data, predictor.inputs).requests.list();
     std::ranges::copy(kept_requests(data), std::back_inserter(requests));
     // The first of each kind, and the batches that had one.
     std::map<std::string, std::pair<std::string, std::size_t>> warnings;
@@ -91,7 +92,7 @@ class PredictCommand final : public Command {
           ++warnings.try_emplace(code, message, 0).first->second.second;
       });
     };
-    out_ ? write_file(*out_, write_all) : write_all(print);
+    write_to(out_, write_all);
     for (const auto& [code, found] : warnings) {
       const auto& [message, batches] = found;
       const Warning warning{

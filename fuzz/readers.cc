@@ -34,6 +34,10 @@ Table rows() {
 void read_formula(const std::string& text) {
   FitOptions options;
   options.control.threads = 1;
+  // A short formula can ask for thousands of columns, whose factors take minutes under sanitizers.
+  options.control.progress = [steps = 0](const Progress& progress) mutable {
+    if (progress.stage == "factorising" && ++steps > 200) throw NoAnswerError("too large to fuzz");
+  };
   const Fit fitted = fit(text, rows(), options);
   static_cast<void>(Model::from_bytes(fitted.model.to_bytes()).predict(rows()));
 }

@@ -66,11 +66,18 @@ void bind_update(nb::module_& module) {
       "maxent",
       [](const Vector& support, const Ends& interval, const std::vector<std::string>& moments,
          const Vector& base, Text base_expression, int threads) {
-        const Json description = describe(maxent({support, interval_of(interval), moments, base,
-                                                  base_expression, interruptible(threads)}));
-        return forms_of(description, maxent_text);
+        Maxent result;
+        {
+          const nb::gil_scoped_release unlocked;
+          result = maxent({support, interval_of(interval), moments, base, base_expression,
+                           interruptible(threads)});
+        }
+        result.support.clear();  // so the description leaves out the lists, which may be long
+
+        return nb::make_tuple(to_json(result), to_array(std::move(result.probabilities)));
       },
-      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), Unlocked());
+      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
+  module.def("maxent_text", [](Text description) { return maxent_text(Json::parse(description)); });
   module.def(
       "calibrate",
       [](const Data& data, const Data& targets, Text weights, const Ends& bounds, int threads) {

@@ -1,5 +1,6 @@
 """Maximum entropy, and weights that meet targets."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,19 +11,32 @@ from . import _core
 from ._arrays import as_doubles
 from ._data import open_data
 from ._plots import Plotted
-from ._results import Described, Table, number
+from ._results import Described, Table, number, with_warnings
 
 
 class Maxent(Described):
     """p(x) = base(x) exp(natural . f(x) - log_partition). An interval has no `probabilities`."""
 
-    def __init__(self, description: str, text: str) -> None:
-        super().__init__(description, text)
-        found = self.to_dict()
-        self.probabilities = np.array(found["probabilities"]) if "support" in found else None
+    def __init__(
+        self, description: str, probabilities: NDArray[np.float64], support: list[float]
+    ) -> None:
+        super().__init__(description, "")
+        found = super().to_dict()
+        self._support = support
+        self.probabilities = probabilities if support else None
         self.natural = np.array([number(value) for value in found["natural"]])
         self.log_partition = number(found["log_partition"])
         self.entropy = number(found["entropy"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with --json."""
+        if self.probabilities is None:
+            return super().to_dict()
+        lists = {"support": list(self._support), "probabilities": self.probabilities.tolist()}
+        return lists | super().to_dict()
+
+    def _draft(self) -> str:
+        return with_warnings(_core.maxent_text(json.dumps(self.to_dict())), self.warnings)
 
 
 def maxent(
@@ -42,9 +56,8 @@ def maxent(
         [] if base is None or isinstance(base, str) else as_doubles(base, "base").ravel().tolist()
     )
     ends = None if interval is None else (float(interval[0]), float(interval[1]))
-    result = Maxent(
-        *_core.maxent(points, ends, listed, masses, base if isinstance(base, str) else "", threads)
-    )
+    expression = base if isinstance(base, str) else ""
+    result = Maxent(*_core.maxent(points, ends, listed, masses, expression, threads), points)
     result._warn()
     return result
 

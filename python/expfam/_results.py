@@ -59,7 +59,7 @@ class Described(Shown):
     def __init__(self, description: str, text: str) -> None:
         self._description = description
         self._text = text
-        found = self.to_dict()["warnings"]
+        found = json.loads(description)["warnings"]
         self.warnings = [ExpfamWarning(one["message"], one["code"]) for one in found]
 
     def to_dict(self) -> dict[str, Any]:

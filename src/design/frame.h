@@ -65,10 +65,6 @@ TrainingFrame training_frame(const Data& data, std::string formula, const FrameO
 Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen,
                        const Control& control);
 
-/// What that reads.
-std::vector<ColumnRequest> input_requests(const Data& data,
-                                          const std::map<std::string, InputType>& inputs);
-
 /// The response is read only if it is `needed`, or if the data has its columns.
 ScoringFrame scoring_frame(const Data& data, const Encoding& encoding, const FrameOptions& options,
                            bool needed, Unseen unseen, const Control& control);

@@ -64,8 +64,6 @@ PointFrame point_frame(const Sample& sample, FrameOptions options, const Control
 /// Views the points.
 Table table_of(const Sample& sample, const std::vector<Coordinate>& columns);
 
-std::map<std::string, InputType> input_types(const std::vector<Coordinate>& columns);
-
 /// New rows, coded as those of a fit were.
 PointFrame points_as_fitted(const Data& data, const std::vector<Coordinate>& columns, Unseen unseen,
                             const Control& control);

@@ -1,40 +1,18 @@
 // New rows, encoded as those of a fit were.
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <map>
 #include <set>
 
 #include "base/text.h"
 #include "design/frame.h"
+#include "design/inputs.h"
 #include "design/points.h"
-#include "design/requests.h"
 #include "design/row_filter.h"
 #include "table/column.h"
 
 namespace expfam {
 namespace {
-
-/// The data's column for one of the model's inputs, whose name may differ in letter case only.
-std::string spelling_in(std::span<const std::string> names, const std::string& input,
-                        const std::map<std::string, InputType>& inputs) {
-  const auto alike = [&](const std::string& name) { return lower_case(name) == lower_case(input); };
-  if (std::ranges::find(names, input) != names.end() || std::ranges::count_if(names, alike) != 1)
-    return input;
-  const std::string& name = *std::ranges::find_if(names, alike);
-  return inputs.contains(name) ? input : name;
-}
-
-/// Dates and plain numbers are both read as numbers, but neither can stand in for the other.
-void check_dates(const Column& column, InputType fitted) {
-  if (type_of(column) == fitted) return;
-  for_each_value<double>(column.values, [&](std::size_t /*row*/, double value) {
-    if (std::isnan(value)) return;
-    refuse("column {} holds {} here, but held {} in the fit", quote(column.name),
-           column.dated ? "dates" : "plain numbers", column.dated ? "plain numbers" : "dates");
-  });
-}
 
 /// Gives a factor the model's levels, dealing with any others as asked.
 void match_levels(Evaluated& factor, const Shape& shape, Unseen unseen, Sheet& sheet) {
@@ -67,43 +45,6 @@ void match_levels(Evaluated& factor, const Shape& shape, Unseen unseen, Sheet& s
   value.values = recode(value.values, positions, shape.levels.size());
   value.levels = shape.levels;
 }
-
-/// Reads a model's inputs, with the types that they had in the fit, and any further requests.
-class Inputs {
- public:
-  Inputs(const Data& data, const std::map<std::string, InputType>& types)
-      : requests(data.names()), data_(data), types_(types) {
-    constexpr std::array kReadings{Reading::kNumber, Reading::kBoolean, Reading::kText,
-                                   Reading::kNumber};
-    for (const auto& [input, type] : types) {
-      std::string name = spelling_in(requests.names(), input, types);
-      if (input_of_.contains(name)) name = input;
-      requests.add(name, kReadings[std::size_t(type)]);
-      input_of_[name] = input;
-    }
-  }
-
-  Sheet read(const Constants& constants, const Control& control) {
-    Columns columns = requests.read(data_, control);
-    for (std::size_t k = columns.columns.size(); k-- > 0;) {
-      const auto found = input_of_.find(columns.columns[k].name);
-      if (found == input_of_.end() || found->first == found->second) continue;
-      columns.columns.push_back(Column(columns.columns[k]));
-      columns.columns.back().name = found->second;
-    }
-    Sheet sheet(std::move(columns), false, control);
-    sheet.scope().constants = constants;
-    for (const auto& [name, type] : types_) check_dates(sheet.scope().columns.at(name), type);
-    return sheet;
-  }
-
-  Requests requests;
-
- private:
-  const Data& data_;
-  const std::map<std::string, InputType>& types_;
-  std::map<std::string, std::string> input_of_;
-};
 
 std::vector<Evaluated> evaluate_as_fitted(const Encoding& encoding, Unseen unseen, Sheet& sheet) {
   std::vector<Evaluated> values = evaluate_predictors(encoding.formula, sheet);
@@ -151,22 +92,6 @@ Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen
   Frame frame;
   assemble_frame(encoding, values, sheet, frame);
   return frame;
-}
-
-std::vector<ColumnRequest> input_requests(const Data& data,
-                                          const std::map<std::string, InputType>& inputs) {
-  return Inputs(data, inputs).requests.list();
-}
-
-std::map<std::string, InputType> input_types(const std::vector<Coordinate>& columns) {
-  std::map<std::string, InputType> types;
-  for (const auto& [name, levels, dated] : columns) {
-    types[name] = dated                        ? InputType::kDate
-                  : levels.empty()             ? InputType::kNumber
-                  : levels == boolean_levels() ? InputType::kBoolean
-                                               : InputType::kText;
-  }
-  return types;
 }
 
 PointFrame points_as_fitted(const Data& data, const std::vector<Coordinate>& columns, Unseen unseen,

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/parallel.h"
-#include "linalg/gram.h"
 #include "linalg/products.h"
+#include "linalg/subtract.h"
 
 namespace expfam {
 namespace {

@@ -10,95 +10,13 @@
 #define HWY_TARGET_INCLUDE "linalg/gram.cc"
 #include <hwy/foreach_target.h>
 
-#include "simd/vec-inl.h"
+#include "linalg/kernel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace expfam::HWY_NAMESPACE {
 namespace {
 
 using Packed = PackedRows::Storage;
-
-// The kernel holds 4 x 3 registers of sums: with its operands, they fill AVX2's 16.
-constexpr std::size_t kKernelRows = 4;
-template <class T>
-constexpr std::size_t kWidth = hn::MaxLanes(hn::ScalableTag<T>());
-template <class T>
-constexpr std::size_t kStrip = 3 * kWidth<T>;
-template <class T>
-constexpr std::size_t kPanel = std::max<std::size_t>(kStrip<T>, 12);
-
-template <class T>
-struct Operands {
-  const T* a;
-  const T* b;
-  std::size_t stride;
-  std::size_t depth;
-};
-
-struct Result {
-  double* c;
-  std::size_t stride;
-  std::size_t columns;
-  double sign;
-};
-
-template <class Narrow>
-HWY_INLINE Register widened(Narrow x) {
-  if constexpr (std::is_same_v<Narrow, Register>) {
-    return x;
-  } else {
-    return hn::PromoteTo(Tag(), x);
-  }
-}
-
-/// c += sign * a'b, for kKernelRows rows of c and kRegisters registers of each.
-template <std::size_t kRegisters, class T>
-HWY_INLINE void kernel(Operands<T> in, Result out) {
-  const hn::ScalableTag<T> tag;
-  auto sums = copies<kKernelRows>(copies<kRegisters>(hn::Zero(tag)));
-  const T* a = in.a;
-  const T* b = in.b;
-  HWY_UNROLL(2)
-  for (std::size_t k = 0; k < in.depth; ++k, a += in.stride, b += in.stride) {
-    std::array<hn::Vec<decltype(tag)>, kRegisters> right{};
-    for (std::size_t v = 0; v < kRegisters; ++v) right[v] = hn::LoadU(tag, b + (v * kWidth<T>));
-    for (std::size_t i = 0; i < kKernelRows; ++i) {
-      const auto left = hn::Set(tag, a[i]);
-      for (std::size_t v = 0; v < kRegisters; ++v) {
-        sums[i][v] = hn::MulAdd(left, right[v], sums[i][v]);
-      }
-    }
-  }
-  std::array<std::array<T, kRegisters * kWidth<T>>, kKernelRows> block;
-  HWY_UNROLL(4)
-  for (std::size_t i = 0; i < kKernelRows; ++i) {
-    for (std::size_t v = 0; v < kRegisters; ++v) {
-      hn::StoreU(sums[i][v], tag, &block[i][v * kWidth<T>]);
-    }
-  }
-  for (std::size_t j = 0; j < std::min(out.columns, block[0].size()); j += kRegisterLanes) {
-    for (std::size_t i = 0; i < kKernelRows; ++i) {
-      double* place = out.c + (i * out.stride) + j;
-      const Register sum = widened(hn::LoadU(hn::Rebind<T, Tag>(), &block[i][j]));
-      hn::StoreU(hn::MulAdd(hn::Set(Tag(), out.sign), sum, hn::LoadU(Tag(), place)), Tag(), place);
-    }
-  }
-}
-
-/// The kernel, for as much of a strip as the result has columns.
-template <class T>
-HWY_NOINLINE void add_block(Operands<T> in, Result out) {
-  for (std::size_t i = 0; i < kKernelRows; ++i) {
-    for (std::size_t j = 0; j <= kStrip<T>; j += 8) hwy::Prefetch(out.c + (i * out.stride) + j);
-  }
-  if (out.columns > 2 * kWidth<T>) {
-    kernel<3>(in, out);
-  } else if (out.columns > kWidth<T>) {
-    kernel<2>(in, out);
-  } else {
-    kernel<1>(in, out);
-  }
-}
 
 /// Where the elements of a packed tile lie.
 template <class T>
@@ -328,38 +246,6 @@ void rows_by_code(const Packed& packed, std::span<const Lookup<double>> lookups)
   in_batches(lookups, RowAdder{packed});
 }
 
-void subtract_blocks(const double* a, const double* b, double* c, std::size_t stride,
-                     std::size_t depth, std::size_t rows, std::size_t columns) {
-  constexpr std::size_t kDepth = 128;  // a packed panel then stays in the L1 cache
-  constexpr std::size_t kSide = kPanel<double>;
-  const std::size_t size = std::min(depth, kDepth) * kSide;
-  Buffer<double> packed((divide_up(rows, kSide) + 1) * size);
-  double* left = packed.data() + size;
-  for (std::size_t top = 0; top < depth; top += kDepth) {
-    const std::size_t count = std::min(kDepth, depth - top);
-    const auto pack_panel = [&](const double* from, std::size_t width, double* to) HWY_ATTR {
-      for (std::size_t k = 0; k < count; ++k) {
-        const double* row = from + ((top + k) * stride);
-        for (std::size_t j = 0; j < kSide; j += kRegisterLanes) {
-          hwy::Prefetch(row + kSide + j);
-          hn::Store(j < width ? hn::LoadU(Tag(), row + j) : hn::Zero(Tag()), Tag(),
-                    to + (k * kSide) + j);
-        }
-      }
-    };
-    for (std::size_t i = 0; i < rows; i += kSide)
-      pack_panel(a + i, rows - i, left + (i / kSide * size));
-    for (std::size_t j = 0; j < columns; j += kStrip<double>) {
-      if (j % kSide == 0) pack_panel(b + j, columns - j, packed.data());
-      for (std::size_t i = 0; i < rows; i += kKernelRows) {
-        add_block<double>(
-            {left + (i / kSide * size) + (i % kSide), packed.data() + (j % kSide), kSide, count},
-            {c + (i * stride) + j, stride, columns - j, -1});
-      }
-    }
-  }
-}
-
 }  // namespace
 }  // namespace expfam::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -370,7 +256,6 @@ namespace expfam {
 HWY_EXPORT(add_tile_gram);
 HWY_EXPORT(gram_by_dots);
 HWY_EXPORT(rows_by_code);
-HWY_EXPORT(subtract_blocks);
 
 bool PackedRows::add_gram(const DenseRows& x, const double* weights, double sign, ColumnSizes sizes,
                           Matrix& gram) {
@@ -402,11 +287,6 @@ void PackedRows::add_by_code(std::span<const Lookup<double>> lookups) const {
 }
 
 std::size_t table_stride(std::size_t width) { return round_up(width, kPadding); }
-
-void subtract_product(const double* a, const double* b, double* c, std::size_t stride,
-                      std::size_t depth, std::size_t rows, std::size_t columns) {
-  HWY_DYNAMIC_DISPATCH(subtract_blocks)(a, b, c, stride, depth, rows, columns);
-}
 
 }  // namespace expfam
 #endif

@@ -60,9 +60,4 @@ void add_narrow_gram(const DenseRows& x, const double* weights, double* magnitud
 
 std::size_t table_stride(std::size_t width);
 
-/// c -= a'b, for `rows` x `columns` of c and `depth` rows of a and b, all in padded matrices of one
-/// stride.
-void subtract_product(const double* a, const double* b, double* c, std::size_t stride,
-                      std::size_t depth, std::size_t rows, std::size_t columns);
-
 }  // namespace expfam

@@ -1,6 +1,7 @@
 #include "linalg/root_form.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -23,9 +24,16 @@ double RootForm::deviation(std::size_t index) const {
 
 double RootForm::deviation(std::span<const Entry> combination, std::vector<double>& scratch) const {
   scratch.assign(root.columns(), 0.0);
-  for (const auto& [j, factor] : combination) {
-    add_scaled(factor, {root[j], root.columns()}, scratch.data());
-    if (diagonal[j] != 0) scratch.push_back(factor * diagonal[j]);
+  std::array<const double*, 32> rows;
+  std::array<double, rows.size()> factors;
+  std::size_t count = 0;
+  for (const Entry& entry : combination) {
+    if (diagonal[entry.index] != 0) scratch.push_back(entry.value * diagonal[entry.index]);
+    rows[count] = root[entry.index];
+    factors[count++] = entry.value;
+    if (count < rows.size() && &entry != &combination.back()) continue;
+    add_product({.count = root.columns(), .columns = {rows.data(), std::exchange(count, 0)}},
+                factors.data(), scratch.data());
   }
   return length_of(scratch, 0);
 }

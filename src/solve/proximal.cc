@@ -44,6 +44,7 @@ double ProximalNewton::minimise(std::vector<double>& point, const NetPenalty& pe
     const double promise = -slope - penalty.rise(point, next_.data());
     if (std::abs(promise) <= (tolerance * scale) + function_.resolution()) {
       point = next_;
+      drop_traces(point, penalty, scale);
       return value_ + slope + (dot(step_, expected_.data()) / 2);
     }
     const bool fresh = age_ == 0 && model_.secants() == 0;
@@ -58,6 +59,18 @@ double ProximalNewton::minimise(std::vector<double>& point, const NetPenalty& pe
     }
   }
   return kNaN;
+}
+
+// Of two equal columns, rounding may leave one with a trace of the other's coefficient.
+void ProximalNewton::drop_traces(std::span<double> point, const NetPenalty& penalty,
+                                 double scale) const {
+  constexpr double kTrace = 1e-18;
+  for (std::size_t j = 0; j < point.size() && penalty.square == 0; ++j) {
+    const double pull = model_.base.diagonal[j] * std::abs(point[j]);
+    if (penalty.free[j] == 0 && pull < 1e-6 * penalty.absolute &&
+        pull * std::abs(point[j]) < kTrace * scale)
+      point[j] = 0;
+  }
 }
 
 double ProximalNewton::search_line(std::vector<double>& point, const NetPenalty& penalty,

@@ -41,6 +41,7 @@ class ProximalNewton {
 
  private:
   void renew(std::span<const double> point);
+  void drop_traces(std::span<double> point, const NetPenalty& penalty, double scale) const;
   /// Moves `point` towards `next_`, and returns the share of the way that it went.
   double search_line(std::vector<double>& point, const NetPenalty& penalty, double promise);
 

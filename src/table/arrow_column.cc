@@ -98,14 +98,41 @@ Numbers primitives(char format, const ArrowSlice& slice, Missing missing) {
   });
 }
 
-Numbers days(std::string_view format, const ArrowSlice& slice) {
-  const char unit = format[2];
-  const bool narrow = unit == 'D' || (format[1] == 't' && (unit == 's' || unit == 'm'));
-  const double per_day =
-      unit == 'D' ? 1 : 86400 * std::pow(1000.0, double(std::string_view("smun").find(unit)));
-  return visit_primitive(narrow ? 'i' : 'l', slice, [&](const auto* values) {
+/// How a date, a time or a duration is stored.
+struct Ticks {
+  explicit Ticks(std::string_view format) : unit(format[2]) {
+    storage = unit == 'D' || (format[1] == 't' && (unit == 's' || unit == 'm')) ? 'i' : 'l';
+    if (unit != 'D') digits = 3 * int(std::string_view("smun").find(unit));
+  }
+
+  [[nodiscard]] std::int64_t per_second() const { return std::llround(std::pow(10, digits)); }
+  [[nodiscard]] std::int64_t per_day() const { return unit == 'D' ? 1 : 86400 * per_second(); }
+
+  char unit;
+  char storage;
+  /// Of a second's fraction.
+  int digits = 0;
+};
+
+Numbers days(const Ticks& ticks, const ArrowSlice& slice) {
+  const auto per_day = double(ticks.per_day());
+  return visit_primitive(ticks.storage, slice, [&](const auto* values) {
     return build(slice, kNaN, [=](std::size_t row) { return double(values[row]) / per_day; });
   });
+}
+
+/// A timestamp or a time of day with all its digits, which a number of days cannot hold.
+std::string exact_label(std::string_view format, std::int64_t value) {
+  const Ticks ticks(format);
+  const std::int64_t day = (value / ticks.per_day()) - (value % ticks.per_day() < 0 ? 1 : 0);
+  const std::int64_t rest = ((value % ticks.per_day()) + ticks.per_day()) % ticks.per_day();
+  const auto [seconds, fraction] = std::div(rest, ticks.per_second());
+  std::string time = compose("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  if (fraction != 0) time += compose(".{:0{}}", fraction, ticks.digits);
+  if (format[1] == 't') return time;
+  const bool zoned = !format.ends_with(':');  // the value is then in UTC
+  if (rest == 0 && !zoned) return date_label(double(day));
+  return compose("{} {}{}", date_label(double(day)), time, zoned ? "Z" : "");
 }
 
 /// "d:precision,scale[,bits]": little-endian integers in two's complement.
@@ -151,6 +178,11 @@ class Importer {
   }
 
   Column run(std::span<const ArrowSlice> slices) {
+    if (reading_ == Reading::kVerbatim &&
+        (format_.starts_with("ts") || format_.starts_with("tt"))) {
+      return labelled(slices, Ticks(format_).storage,
+                      [this](auto value) { return exact_label(format_, std::int64_t(value)); });
+    }
     column_.kind = kind();
     column_.dated = format_.starts_with('t');
     for (const ArrowSlice& slice : slices) {
@@ -163,7 +195,11 @@ class Importer {
       refuse("column {} holds bytes that are not UTF-8 text", quote(column_.name));
     }
     if (is_moment() && as_labels()) column_ = label_numbers(std::move(column_), date_label);
-    if (is_one_of("lL") && as_labels() && is_beyond_doubles()) label_integers(slices);
+    if (is_one_of("lL") && as_labels() && is_beyond_doubles()) {
+      const Column digits =
+          labelled(slices, format_[0], [](auto value) { return compose("{}", value); });
+      return with_levels(digits, by_value(digits.levels).value());
+    }
     if (format_.starts_with("d:") && as_labels() && is_beyond_doubles())
       refuse("column {} has decimals too long to tell apart; convert it to text",
              quote(column_.name));
@@ -220,7 +256,7 @@ class Importer {
       case 'v':
         return text([](const auto& s, auto row) { return view_at(s, row); });
       case 't':
-        return days(format_, slice);
+        return days(Ticks(format_), slice);
       case 'd':
         return decimals(format_, slice);
       default:
@@ -256,16 +292,19 @@ class Importer {
     return beyond;
   }
 
-  void label_integers(std::span<const ArrowSlice> slices) {
+  template <class Label>
+  [[nodiscard]] Column labelled(std::span<const ArrowSlice> slices, char storage,
+                                const Label& label) const {
     Interner labels;
-    column_ = {column_.name, ColumnKind::kText};
+    Column column{column_.name, ColumnKind::kText};
     for (const ArrowSlice& slice : slices) {
-      column_.values.append(visit_primitive(format_[0], slice, [&](const auto* values) {
+      column.values.append(visit_primitive(storage, slice, [&](const auto* values) {
         return build(slice, kMissingCode,
-                     [&](std::size_t row) { return labels.intern(compose("{}", +values[row])); });
+                     [&](std::size_t row) { return labels.intern(label(+values[row])); });
       }));
     }
-    column_.levels = std::move(labels).strings();
+    column.levels = std::move(labels).strings();
+    return column;
   }
 
   const ArrowSchema& schema_;

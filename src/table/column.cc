@@ -82,6 +82,19 @@ Column with_levels(const Column& column, std::vector<std::string> levels) {
   return {column.name, ColumnKind::kText, std::move(codes), std::move(levels), true};
 }
 
+std::optional<std::vector<std::string>> by_value(std::span<const std::string> levels) {
+  std::vector<std::pair<double, std::string>> valued;  // the digits tell long integers apart
+  for (const std::string& level : levels) {
+    const std::optional<double> value = parse_number(level, '.');
+    if (!value) return {};
+    valued.emplace_back(*value, level);
+  }
+  std::ranges::sort(valued);
+  std::vector<std::string> sorted;
+  for (auto& [value, level] : valued) sorted.push_back(std::move(level));
+  return sorted;
+}
+
 Column conform(Column column, Reading reading) {
   const bool wants_number = reading == Reading::kNumber;
   const bool wants_boolean = reading == Reading::kBoolean;

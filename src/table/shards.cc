@@ -27,11 +27,15 @@ std::vector<std::string> names_of(const Opened& opened) {
   return std::visit([](const auto& one) { return one->names(); }, opened);
 }
 
+bool holds_numerals(const Column& column) { return column.ordered && by_value(column.levels); }
+
 /// What is known of a column, as it is read in one way.
 struct Known {
   /// Without its rows, from the first batch in which it has a value; and where that was.
   std::optional<Column> type;
   std::string where;
+  /// Whether that type is text only because the numbers are too long, or are in a dictionary.
+  bool numerals = false;
   /// The kinds that it had in batches without any.
   std::set<ColumnKind> guesses;
   std::optional<ColumnVerdict> verdict;
@@ -201,12 +205,22 @@ class Shards final : public Data {
     if (!own.type) {
       own.type = blank_like(column, 0);
       own.where = *label_;
+      own.numerals = holds_numerals(column);
       own.guesses.erase(column.kind);
       if (!own.guesses.empty() && repeatable() && request.reading <= Reading::kLabels)
         throw Retyped();
     }
     if (own.type->kind == column.kind && own.type->dated == column.dated) return true;
     if (rules != nullptr && !own.verdict && repeatable()) throw Doubt{request};
+    if (request.reading == Reading::kLabels && own.numerals && column.kind == ColumnKind::kNumber) {
+      column = label_numbers(std::move(column));
+      return true;
+    }
+    if (request.reading == Reading::kLabels && own.type->kind == ColumnKind::kNumber &&
+        holds_numerals(column) && repeatable()) {
+      own = {blank_like(column, 0), *label_, true};
+      throw Retyped();
+    }
     refuse("column {} holds {} in {}, but {} in {}", quote(column.name), kind_name(column), *label_,
            kind_name(*own.type), own.where);
   }

@@ -50,6 +50,8 @@ void Stack::add(const Columns& batch) {
     Levels& levels = levels_[k];
     column.ordered = column.ordered || more.ordered;
     levels.sorted = levels.sorted && std::ranges::is_sorted(more.levels);
+    levels.rising = levels.rising &&
+                    (more.levels.empty() || (more.ordered && by_value(more.levels) == more.levels));
     std::vector<std::int32_t> mapping;
     for (const std::string& level : more.levels) mapping.push_back(levels.names.intern(level));
     column.values.append(recode(more.values, mapping, levels.names.strings().size()));
@@ -62,7 +64,9 @@ Columns Stack::columns() && {
     Column& column = all_.columns[k];
     if (column.kind != ColumnKind::kText) continue;
     column.levels = std::move(levels_[k].names).strings();
-    if (!column.ordered || !levels_[k].sorted) continue;
+    if (column.ordered && levels_[k].rising)
+      column = with_levels(column, by_value(column.levels).value());
+    if (!column.ordered || levels_[k].rising || !levels_[k].sorted) continue;
     std::vector<std::string> sorted = column.levels;
     std::ranges::sort(sorted);
     column = with_levels(column, std::move(sorted));

@@ -19,13 +19,14 @@ class Stack {
   /// Its columns must have the kinds of the earlier ones, unless those or these are blank.
   void add(const Columns& batch);
   /// Levels that are ordered keep the order of their first appearance, unless every batch has them
-  /// sorted.
+  /// sorted, by value or by bytes.
   [[nodiscard]] Columns columns() &&;
 
  private:
   struct Levels {
     Interner names;
     bool sorted = true;
+    bool rising = true;
   };
 
   Columns all_;

@@ -1,6 +1,7 @@
 """Inputs that invite a plausible but wrong answer, or the loss of a file."""
 
 import decimal
+import json
 import resource
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from conftest import ROOT
 from scipy import optimize
@@ -219,3 +221,77 @@ def test_a_high_power_of_a_few_factors_is_fitted():
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(40, 4)), columns=list("abcy")).assign(g=20 * ["u", "v"])
     assert ef.fit("y ~ (a + b + c + g)^4", data).df_residual == 24
+
+
+def test_a_spline_with_far_more_columns_than_rows_is_fitted():
+    """Fuzzing ran out of time on this with df=744."""
+    data = {"y": [0, 0, 3, 5, 4, 9, 7, 12], "x": [1, 2, 1, 2, 4, 3, 5, 6], "g": list("aabbbccc")}
+    fit = ef.fit("y ~ bs(x, df=200, degree=1) * addNA(g)", data)
+    assert fit.df_residual == 0
+    assert fit.predict(data) == pytest.approx(data["y"], abs=1e-8)
+
+
+@pytest.mark.parametrize("stream", [[], ["--stream"]])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("kind", ["long", "dictionary"])
+def test_whole_numbers_as_levels_sort_by_value_across_files(run, tmp_path, kind, order, stream):
+    large = 2**60 if kind == "long" else 100
+    (tmp_path / "parts").mkdir()
+    for k, levels in enumerate([[large + 1, large, 30], [10, 9, 30]][::order]):
+        g = pa.array(2 * levels)
+        table = pa.table({"g": g if kind == "long" else g.dictionary_encode()})
+        table = table.append_column("y", [[level % 7 + i for i in (0, 1) for level in levels]])
+        with pa.ipc.new_file(tmp_path / f"parts/{k}.arrow", table.schema) as file:
+            file.write(table)
+    rows = json.loads(run("fit", "parts", "y ~ factor(g)", "--json", *stream)[0])["coefficients"]
+    assert [(row["term"], round(row["estimate"], 9)) for row in rows[1:]] == [
+        (f"factor(g)[{level}]", level % 7 - 9 % 7) for level in (10, 30, large, large + 1)
+    ]
+
+
+def test_kept_times_lose_no_digits(run, tmp_path):
+    ticks = [-1, 1_700_000_000_123_456_789, 86_400 * 10**9]
+    table = {
+        "y": [1, 2, 4],
+        "plain": pa.array(ticks, pa.timestamp("ns")),
+        "zoned": pa.array([0, 1, None], pa.timestamp("ms", "Asia/Tokyo")),
+        "clock": pa.array([0, 43_200_000_001, None], pa.time64("us")),
+    }
+    pq.write_table(pa.table(table), tmp_path / "rows.parquet")
+    run("fit", "rows.parquet", "y ~ 1", "--save", "model.json")
+    printed = run("predict", "model.json", "rows.parquet", "--keep", "plain,zoned,clock")[0]
+    assert [line.split(",")[:3] for line in printed.splitlines()[1:]] == [
+        ["1969-12-31 23:59:59.999999999", "1970-01-01 00:00:00Z", "00:00:00"],
+        ["2023-11-14 22:13:20.123456789", "1970-01-01 00:00:00.001Z", "12:00:00.000001"],
+        ["1970-01-02", "", ""],
+    ]
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_the_lasso_leaves_no_trace_on_a_repeated_column(family):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(80, 3))
+        y = rng.poisson(np.exp(x[:, 0] / 2))
+        fit = ef.fit_arrays(np.c_[x, x[:, 0]], y, family, lambda_=0.05)
+        slopes = np.abs(fit.estimate[1:])
+        assert 79 - fit.df_residual == np.count_nonzero(slopes) == np.count_nonzero(slopes > 1e-10)
+
+
+def test_two_large_factors_that_are_unconnected_and_separated():
+    rng = np.random.default_rng(0)
+    a, b = np.arange(4800) % 600, rng.permutation(4800) % 600
+    y = 1.0 + rng.poisson(2, 4800)
+    island = pd.DataFrame({"a": 600, "b": [600, 600, 601, 601], "y": [1, 3, 5, 7]})
+    data = pd.concat([pd.DataFrame({"a": a, "b": b, "y": y * (a != 5) * (b != 7)}), island])
+    fit = ef.fit("y ~ factor(a) + factor(b)", data, "poisson")
+    assert sorted(codes(fit)) == ["aliased", "separation"]
+    estimates = dict(zip(fit.terms, fit.estimate, strict=True))
+    assert np.isnan(estimates.pop("factor(b)[601]"))
+    assert estimates.pop("factor(a)[5]") == estimates.pop("factor(b)[7]") == -np.inf
+    assert estimates["factor(b)[600]"] == pytest.approx(np.log(1 / 3))
+    rest = data[(data.a != 5) & (data.b != 7) & (data.a < 600)]
+    plain = ef.fit("y ~ factor(a) + factor(b)", rest, "poisson")
+    same = np.isin(fit.terms, plain.terms)
+    assert fit.estimate[same] == pytest.approx(plain.estimate, abs=1e-7)
+    assert fit.std_error[same] == pytest.approx(plain.std_error)

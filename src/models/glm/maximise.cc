@@ -26,6 +26,8 @@ using Stop = NewtonSummary::Stop;
 constexpr double kSuspicion = 1e-3;
 /// Rows this far from the centre may have tiny weights. Setting aside too many only costs time.
 constexpr double kFarOut = 2;
+/// A start by gradients leaves only separated rows this far out.
+constexpr double kAstray = 15;
 constexpr int kMostRestarts = 80;
 
 class Maximiser {
@@ -89,7 +91,7 @@ class Maximiser {
     }
     warm_ = !objective_.rough && options_.held.empty() &&
             start_by_gradients(rows_, objective_.request, regression_, point_);
-    if (warm_) return;
+    if (warm_) return anticipate_separation();
     const std::size_t every = subsample_interval(shape_, regression_);
     if (every <= 1) return;
     const std::unique_ptr<RowSource> rows = rows_.subsample(every);
@@ -103,6 +105,16 @@ class Maximiser {
     borrowed_ = std::ranges::count(sample.objective_.omitted, 1) == 0 && shape_.held_rows == 0;
     point_ = borrowed_ ? sample.point_ : to_design(sample.objective_.request.basis, sample.point_);
     if (borrowed_) objective_.borrow_curvature(sample.objective_);
+  }
+
+  /// No costly curvature is spent on learning what the start already shows.
+  void anticipate_separation() {
+    SetAside astray = set_aside_;
+    astray.pushes = {{spread(), kAstray}};
+    if (!may_separate_ || rows_.find_extremes({astray, {}, {}, 0}).count == 0) return;
+    find_aliasing();
+    objective_.suspicion = kSuspicion;
+    set_aside({spread(), kAstray});
   }
 
   void start_validly() {
@@ -193,10 +205,14 @@ class Maximiser {
   /// First the design is to blame. If it is not, the weights are: some rows are far out.
   void cure_singularity() {
     if (objective_.omitted.empty()) return find_aliasing();
-    Vector spread = to_design(objective_.request.basis, point_);
-    add_scaled(-1, flat_start(shape_, regression_, response_), spread.data());
-    if (objective_.request.barrier || !set_aside({std::move(spread), kFarOut}))
-      replace_weak_columns();
+    if (objective_.request.barrier || !set_aside({spread(), kFarOut})) replace_weak_columns();
+  }
+
+  /// The way from the flat start to the point.
+  [[nodiscard]] Vector spread() const {
+    Vector way = to_design(objective_.request.basis, point_);
+    add_scaled(-1, flat_start(shape_, regression_, response_), way.data());
+    return way;
   }
 
   void replace_weak_columns() {

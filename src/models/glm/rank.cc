@@ -40,9 +40,8 @@ class RankFinder {
         coefficients[scaling.column] /= scaling.combination[0].value;
       }
       std::vector<SparseVector> found = orthogonalise(coefficients);
-      // Columns of zeros, such as levels whose rows are all set aside, leave no choice.
-      const auto alone = [](const SparseVector& combination) { return combination.size() == 1; };
-      if (found.empty() || (request_.basis.empty() && std::ranges::all_of(found, alone))) {
+      // Exact dependencies need no sorting out, and leave no basis to find.
+      if (found.empty() || request_.basis.empty()) {
         for (SparseVector& combination : found) add_null(std::move(combination));
         coefficients = reduced(std::move(coefficients));
         break;
@@ -100,7 +99,8 @@ class RankFinder {
       std::vector<WeakColumn> unclear;
       for (const WeakColumn& weak : cholesky_.weak()) {
         SparseVector combination = to_design(request_.basis, weak.remainder, columns_);
-        if (std::sqrt(weak.bound) <= 2 * kDependence * size_of(combination)) {
+        if (make_exact(combination) ||
+            std::sqrt(weak.bound) <= 2 * kDependence * size_of(combination)) {
           omitted[weak.column] = 1;
           found.push_back(std::move(combination));
         } else {
@@ -115,6 +115,31 @@ class RankFinder {
     throw NoAnswerError(
         "the columns are too nearly dependent to tell which are aliased; use poly() for high "
         "powers");
+  }
+
+  /// The Gram matrix of indicators holds counts, so it can prove a dependency among them, as
+  /// between nested or unconnected factors. If it does, the combination loses its rounding.
+  bool make_exact(SparseVector& combination) const {
+    if (!request_.basis.empty()) return false;
+    SparseVector signs;
+    for (const auto& [j, value] : combination) {
+      const double whole = std::round(value);
+      if (whole == 0) continue;
+      const bool coded = rows_.shape().thin[j] != 0 || (j == 0 && rows_.shape().intercept);
+      if (std::abs(whole) != 1 || !coded || rank_.magnitudes[j] != 1) return false;
+      signs.push_back({j, whole});
+    }
+    for (const Entry& row : signs) {
+      double sum = 0;
+      for (const auto& [j, sign] : signs) {
+        const double count = sums_.information.at(row.index, j);
+        if (count != std::round(count)) return false;
+        sum += sign * count;
+      }
+      if (sum != 0) return false;
+    }
+    combination = std::move(signs);
+    return true;
   }
 
   /// An entry is rounding if a remainder at the limit of dependence could have caused it.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/buffer.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "models/glm/likelihood.h"
 #include "models/glm/scored_rows.h"
@@ -29,7 +31,7 @@ class Scorer {
     Vector areas;
     for (std::size_t k = 0; k < rows_.width; ++k) {
       rank_rows(k);
-      if (const double area = area_under(k, outcomes); !std::isnan(area)) areas.push_back(area);
+      if (const double area = area_under(outcomes); !std::isnan(area)) areas.push_back(area);
       add_groups(k, result.groups);
     }
     const double area = std::reduce(areas.begin(), areas.end()) / double(areas.size());
@@ -40,14 +42,30 @@ class Scorer {
   }
 
  private:
-  /// By the prediction for each unit of exposure. Equal ones stay together, so that the order of
-  /// the data never matters.
+  /// A row's totals, which go with it when it is ranked.
+  struct Ranked {
+    /// The prediction for each unit of exposure.
+    double rate;
+    double weight;
+    double exposure;
+    double actual;
+    double frequency;
+    std::size_t label;
+  };
+
+  /// Equal rates stay together, so that the order of the data never matters.
   void rank_rows(std::size_t k) {
+    const Numbers& labels = rows_.frame.groups.values;
     ranked_.clear();
+    ranked_.reserve(rows_.size);
     for (std::size_t i = 0; i < rows_.size; ++i) {
-      if (rows_.weights[i] > 0) ranked_.emplace_back(rows_.expected(i, k) / rows_.exposure[i], i);
+      const double weight = rows_.weights[i];
+      if (!(weight > 0)) continue;
+      ranked_.push_back({rows_.expected(i, k) / rows_.exposure[i], weight,
+                         weight * rows_.exposure[i], weight * rows_.actual(i, k),
+                         rows_.frequency[i], labels.empty() ? 0 : std::size_t(labels[i])});
     }
-    std::ranges::sort(ranked_);
+    sort_in_chunks(rows_.control, std::span(ranked_), [](const Ranked& row) { return row.rate; });
   }
 
   /// `visit(rows)` for each run of predictions that differ only by rounding.
@@ -55,25 +73,24 @@ class Scorer {
   void for_each_tie(const Visit& visit) const {
     for (std::size_t first = 0, end = 1; first < ranked_.size(); first = end++) {
       while (end < ranked_.size() &&
-             ranked_[end].first - ranked_[first].first <= 1e-13 * std::abs(ranked_[first].first))
+             ranked_[end].rate - ranked_[first].rate <= 1e-13 * std::abs(ranked_[first].rate))
         ++end;
       visit(std::span(ranked_).subspan(first, end - first));
     }
   }
 
   /// Under the curve of the responses' share against that of the failures, or of the exposure.
-  [[nodiscard]] double area_under(std::size_t k, bool against_failures) const {
+  [[nodiscard]] double area_under(bool against_failures) const {
     double across = 0;
     double height = 0;
     double area = 0;
     for_each_tie([&](auto rows) {
       const double left = across;
       const double below = height;
-      for (const auto& [rate, i] : rows) {
-        if (rows_.actual(i, k) < 0) area = kNaN;
-        height += rows_.weights[i] * rows_.actual(i, k);
-        across +=
-            rows_.weights[i] * (against_failures ? 1 - rows_.actual(i, k) : rows_.exposure[i]);
+      for (const Ranked& row : rows) {
+        if (row.actual < 0) area = kNaN;
+        height += row.actual;
+        across += against_failures ? row.weight - row.actual : row.exposure;
       }
       area += (across - left) * (below + height) / 2;
     });
@@ -83,21 +100,21 @@ class Scorer {
   void add_groups(std::size_t k, std::vector<ScoreGroup>& all) const {
     const Column& labels = rows_.frame.groups;
     std::vector<ScoreGroup> groups(labels.values.empty() ? kBins : labels.levels.size());
-    const Vector codes = values_or(labels.values, rows_.size, 0);
+
     const double total = dot(rows_.weights, rows_.exposure.data());
     double below = 0;
     for_each_tie([&](auto rows) {
       double size = 0;
-      for (const auto& [rate, i] : rows) size += rows_.weights[i] * rows_.exposure[i];
+      for (const Ranked& row : rows) size += row.exposure;
       const std::size_t bin =
           std::min(std::size_t(kBins * (below + (size / 2)) / total), kBins - 1);
       below += size;
-      for (const auto& [rate, i] : rows) {
-        ScoreGroup& group = groups[labels.values.empty() ? bin : std::size_t(codes[i])];
-        group.n += rows_.frequency[i];
-        group.exposure += rows_.weights[i] * rows_.exposure[i];
-        group.actual += rows_.weights[i] * rows_.actual(i, k);
-        group.expected += rows_.weights[i] * rows_.expected(i, k);
+      for (const Ranked& row : rows) {
+        ScoreGroup& group = groups[labels.values.empty() ? bin : row.label];
+        group.n += row.frequency;
+        group.exposure += row.exposure;
+        group.actual += row.actual;
+        group.expected += row.rate * row.exposure;
       }
     });
     for (std::size_t g = 0; g < groups.size(); ++g)
@@ -168,7 +185,7 @@ class Scorer {
 
   const ScoredRows& rows_;
   const Regression& regression_;
-  std::vector<std::pair<double, std::size_t>> ranked_;
+  Buffer<Ranked> ranked_;
 };
 
 }  // namespace

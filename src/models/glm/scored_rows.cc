@@ -30,6 +30,7 @@ Vector values_or(const Numbers& values, std::size_t size, double otherwise) {
 
 ScoredRows::ScoredRows(const Model::State& fitted, const Data& data, const ScoreOptions& options)
     : model(fitted),
+      control(options.control),
       regression(fitted_regression(model.summary, options.own_family)),
       frame(choose_rows(model, data, options, options.by, true)),
       size(frame.rows.size()),

@@ -18,6 +18,7 @@ struct ScoredRows {
   }
 
   const Model::State& model;
+  Control control;
   Regression regression;
   ScoringFrame frame;
   std::size_t size;

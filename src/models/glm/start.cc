@@ -8,6 +8,14 @@
 namespace expfam {
 namespace {
 
+double half_deviance(RowSource& rows, PassRequest& request, std::span<const double> point,
+                     PassSums& sums, std::span<double> gradient) {
+  request.parameters.assign(point.begin(), point.end());
+  rows.sum(request, sums);
+  std::ranges::transform(sums.score, gradient.begin(), std::negate());
+  return sums.totals.deviance / 2;
+}
+
 /// Half the sum of squares by which the linear predictors miss the request's aim.
 class Miss final : public Objective {
  public:
@@ -20,11 +28,8 @@ class Miss final : public Objective {
 
   double evaluate(std::span<const double> point, bool with_curvature,
                   std::span<double> gradient) override {
-    request.parameters.assign(point.begin(), point.end());
     request.information = with_curvature ? Information::kExpected : Information::kNone;
-    rows_.sum(request, sums_);
-    std::ranges::transform(sums_.score, gradient.begin(), std::negate());
-    return sums_.totals.deviance / 2;
+    return half_deviance(rows_, request, point, sums_, gradient);
   }
   bool factorise() override {
     cholesky_.factorise(sums_.information, omitted_, {}, control_);
@@ -58,10 +63,7 @@ class Uncoupled final : public Objective {
 
   double evaluate(std::span<const double> point, bool /*with_curvature*/,
                   std::span<double> gradient) override {
-    request_.parameters.assign(point.begin(), point.end());
-    rows_.sum(request_, sums_);
-    std::ranges::transform(sums_.score, gradient.begin(), std::negate());
-    double value = sums_.totals.deviance / 2;
+    double value = half_deviance(rows_, request_, point, sums_, gradient);
     for (std::size_t j = 0; j < point.size(); ++j) {
       gradient[j] += ridge_[j] * point[j];
       value += ridge_[j] * point[j] * point[j] / 2;
@@ -99,9 +101,10 @@ class Uncoupled final : public Objective {
 
 bool start_by_gradients(RowSource& rows, const PassRequest& request, const Regression& regression,
                         Vector& point) {
-  constexpr int kMostSteps = 1000;
+  constexpr int kFewestSteps = 100;
   const SourceShape& shape = rows.shape();
-  if (curvature_cost(shape) < 2 * kMostSteps || !shape.intercept || shape.held_rows > 0 ||
+  const auto steps = int(std::min(curvature_cost(shape) / 2, 1000.0));
+ if (steps < kFewestSteps || !shape.intercept || shape.held_rows > 0 ||
       regression.quadratic() || regression.bounded() || regression.has_classes()) {
     return false;
   }
@@ -111,7 +114,7 @@ bool start_by_gradients(RowSource& rows, const PassRequest& request, const Regre
                                          {.curvature = NewtonOptions::Curvature::kApproximate,
                                           .curvature_cost = 2,
                                           .needs_final_curvature = false,
-                                          .max_iterations = kMostSteps});
+                                          .max_iterations = steps});
   if (summary.stop != NewtonSummary::Stop::kConverged) return false;
   point = std::move(reached);
   return true;

@@ -12,6 +12,7 @@
 #include "models/glm/bayes/mode.h"
 #include "models/glm/bayes/sampler.h"
 #include "models/glm/bayes/sites.h"
+#include "models/glm/bayes/whitened.h"
 #include "models/glm/cautions.h"
 #include "models/glm/options.h"
 #include "models/glm/rank.h"

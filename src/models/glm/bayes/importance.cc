@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/glm/bayes/whitened.h"
 #include "simd/random.h"
 #include "simd/special.h"
 

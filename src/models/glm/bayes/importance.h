@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "models/glm/bayes/log_posterior.h"
+#include "models/glm/bayes/whitened.h"
 
 namespace expfam {
 

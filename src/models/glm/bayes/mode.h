@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/glm/bayes/log_posterior.h"
+#include "models/glm/bayes/whitened.h"
 
 namespace expfam {
 

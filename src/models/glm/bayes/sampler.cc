@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "linalg/gram.h"
 #include "linalg/square.h"
+#include "models/glm/bayes/whitened.h"
 
 namespace expfam {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "models/glm/bayes/convergence.h"
 #include "models/glm/bayes/importance.h"
+#include "models/glm/bayes/whitened.h"
 
 namespace expfam {
 

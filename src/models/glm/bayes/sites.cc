@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "linalg/square.h"
+#include "models/glm/bayes/whitened.h"
 #include "models/glm/pass.h"
 #include "simd/special.h"
 

@@ -82,14 +82,10 @@ std::vector<NetSolution> NetPath::trace(std::span<const double> lambdas, bool ex
                                    : solve_block(rest.first(count), exact && count == rest.size());
     if (block.empty()) break;
     for (Point& point : block) {
-      // Of two equal columns, one may be left with a trace of the other's coefficient.
-      double trace = 0;
-      for (std::size_t j = 0; j < unpenalised.size() && alpha_ == 1; ++j)
-        trace = std::max(trace, unpenalised[j] == 0 ? 1e-9 * std::abs(point.coordinates[j]) : 0);
       NetSolution& solution = solutions.emplace_back(NetSolution{{}, point.deviance, 0});
       scaling_.to_coefficients(point.coordinates, solution.coefficients);
       for (std::size_t j = 0; j < unpenalised.size(); ++j)
-        solution.nonzero += std::abs(point.coordinates[j]) > trace && unpenalised[j] == 0 ? 1 : 0;
+        solution.nonzero += point.coordinates[j] != 0 && unpenalised[j] == 0 ? 1 : 0;
       before_ = std::exchange(last_, std::move(point));
     }
   }
