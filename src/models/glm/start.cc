@@ -104,8 +104,8 @@ bool start_by_gradients(RowSource& rows, const PassRequest& request, const Regre
   constexpr int kFewestSteps = 100;
   const SourceShape& shape = rows.shape();
   const auto steps = int(std::min(curvature_cost(shape) / 2, 1000.0));
- if (steps < kFewestSteps || !shape.intercept || shape.held_rows > 0 ||
-      regression.quadratic() || regression.bounded() || regression.has_classes()) {
+  if (steps < kFewestSteps || !shape.intercept || shape.held_rows > 0 || regression.quadratic() ||
+      regression.bounded() || regression.has_classes()) {
     return false;
   }
   Uncoupled objective(rows, request, point);
