@@ -269,6 +269,7 @@ void Tile::read_row(std::size_t i, std::vector<Entry>& entries) const {
     const double value = dense_value(i, slot);
     if (value != 0) entries.push_back({layout_.design_column(slot), value});
   }
+  const auto dense = std::ssize(entries);
   for (const Coded& coded : coded_) {
     const std::size_t end = starts_.empty() ? i + 1 : starts_[i + 1];
     for (std::size_t k = starts_.empty() ? i : starts_[i]; k < end; ++k) {
@@ -277,6 +278,8 @@ void Tile::read_row(std::size_t i, std::vector<Entry>& entries) const {
       });
     }
   }
+  // The groups' order depends on the levels that other rows have, and a sum's rounding should not.
+  if (starts_.empty()) std::sort(entries.begin() + dense, entries.end());
 }
 
 }  // namespace expfam

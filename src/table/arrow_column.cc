@@ -122,9 +122,11 @@ Numbers days(const Ticks& ticks, const ArrowSlice& slice) {
 }
 
 /// A timestamp or a time of day with all its digits, which a number of days cannot hold.
-std::string exact_label(std::string_view format, std::int64_t value) {
+std::string exact_label(const std::string& column, std::string_view format, std::int64_t value) {
   const Ticks ticks(format);
   const std::int64_t day = (value / ticks.per_day()) - (value % ticks.per_day() < 0 ? 1 : 0);
+  if (std::abs(day) > 3'000'000)
+    refuse("column {} has a time too far off to be written", quote(column));
   const std::int64_t rest = ((value % ticks.per_day()) + ticks.per_day()) % ticks.per_day();
   const auto [seconds, fraction] = std::div(rest, ticks.per_second());
   std::string time = compose("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
@@ -180,8 +182,11 @@ class Importer {
   Column run(std::span<const ArrowSlice> slices) {
     if (reading_ == Reading::kVerbatim &&
         (format_.starts_with("ts") || format_.starts_with("tt"))) {
-      return labelled(slices, Ticks(format_).storage,
-                      [this](auto value) { return exact_label(format_, std::int64_t(value)); });
+      Column times = labelled(slices, Ticks(format_).storage, [this](auto value) {
+        return exact_label(column_.name, format_, std::int64_t(value));
+      });
+      times.dated = true;
+      return times;
     }
     column_.kind = kind();
     column_.dated = format_.starts_with('t');
@@ -267,8 +272,10 @@ class Importer {
   Numbers import_codes(const ArrowSlice& slice) {
     const ArrowArray* entries = slice.array->dictionary;
     const ArrowSlice all{entries, std::size_t(entries->offset), std::size_t(entries->length)};
-    const Column dictionary =
-        conform(Importer(*schema_.dictionary, Reading::kText).run({&all, 1}), Reading::kText);
+    const Column dictionary = conform(
+        Importer(*schema_.dictionary, reading_ == Reading::kVerbatim ? reading_ : Reading::kText)
+            .run({&all, 1}),
+        Reading::kText);
     // Numbers sort by value, so their order is kept like a stated one.
     const bool stated = (schema_.flags & kOrderedDictionary) != 0;
     column_.ordered = stated || dictionary.ordered;

@@ -83,13 +83,15 @@ Column with_levels(const Column& column, std::vector<std::string> levels) {
 }
 
 std::optional<std::vector<std::string>> by_value(std::span<const std::string> levels) {
-  std::vector<std::pair<double, std::string>> valued;  // the digits tell long integers apart
+  std::vector<std::pair<double, std::string>> valued;
   for (const std::string& level : levels) {
     const std::optional<double> value = parse_number(level, '.');
     if (!value) return {};
     valued.emplace_back(*value, level);
   }
-  std::ranges::sort(valued);
+  std::ranges::sort(valued, [](const auto& a, const auto& b) {  // digits tell long integers apart
+    return a.first == b.first && a.first < 0 ? a > b : a < b;
+  });
   std::vector<std::string> sorted;
   for (auto& [value, level] : valued) sorted.push_back(std::move(level));
   return sorted;

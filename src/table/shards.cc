@@ -1,6 +1,7 @@
 #include "table/shards.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -27,7 +28,15 @@ std::vector<std::string> names_of(const Opened& opened) {
   return std::visit([](const auto& one) { return one->names(); }, opened);
 }
 
-bool holds_numerals(const Column& column) { return column.ordered && by_value(column.levels); }
+/// Whether its levels are numbers, each in the one spelling that any other batch would give it.
+bool holds_numerals(const Column& column) {
+  return column.ordered && std::ranges::all_of(column.levels, [](const std::string& level) {
+           const std::optional<double> value = parse_number(level, '.');
+           if (value && std::abs(*value) < 1e15) return level == number_label(*value);
+           return value && level.find_first_not_of("-0123456789") == std::string::npos &&
+                  level[0] != '0';
+         });
+}
 
 /// What is known of a column, as it is read in one way.
 struct Known {
@@ -213,8 +222,10 @@ class Shards final : public Data {
     if (own.type->kind == column.kind && own.type->dated == column.dated) return true;
     if (rules != nullptr && !own.verdict && repeatable()) throw Doubt{request};
     if (request.reading == Reading::kLabels && own.numerals && column.kind == ColumnKind::kNumber) {
-      column = label_numbers(std::move(column));
-      return true;
+      if (Column labels = label_numbers(column); holds_numerals(labels)) {
+        column = std::move(labels);
+        return true;
+      }
     }
     if (request.reading == Reading::kLabels && own.type->kind == ColumnKind::kNumber &&
         holds_numerals(column) && repeatable()) {

@@ -36,6 +36,9 @@ void Stack::add(const Columns& batch) {
     Column more = batch.columns[k];
     if (all_.columns.size() == k) all_.columns.push_back(blank_like(more, 0));
     Column& column = all_.columns[k];
+    if (column.kind == ColumnKind::kText &&
+        more.kind == ColumnKind::kText)  // copied times are text
+      column.dated = more.dated = column.dated && more.dated;
     if (column.kind != more.kind || column.dated != more.dated) {
       if (is_blank(column)) column = blank_like(more, all_.rows);
       if (is_blank(more)) more = blank_like(column, batch.rows);

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import ROOT
-from scipy import optimize
+from scipy import optimize, sparse
 
 import expfam as ef
 
@@ -265,6 +265,9 @@ def test_kept_times_lose_no_digits(run, tmp_path):
         ["2023-11-14 22:13:20.123456789", "1970-01-01 00:00:00.001Z", "12:00:00.000001"],
         ["1970-01-02", "", ""],
     ]
+    (tmp_path / "rows.csv").write_text("y,plain,zoned,clock\n1,2020-01-01,,\n")
+    printed = run("predict", "model.json", "rows.*", "--keep", "plain")[0]
+    assert [line[:10] for line in printed.splitlines()[1:3]] == ["2020-01-01", "1969-12-31"]
 
 
 @pytest.mark.parametrize("family", ["gaussian", "poisson"])
@@ -295,3 +298,44 @@ def test_two_large_factors_that_are_unconnected_and_separated():
     same = np.isin(fit.terms, plain.terms)
     assert fit.estimate[same] == pytest.approx(plain.estimate, abs=1e-7)
     assert fit.std_error[same] == pytest.approx(plain.std_error)
+
+
+def test_columns_that_are_nearly_equal_indicators_are_not_aliased():
+    x = np.c_[np.arange(400) < 200, np.arange(400) < 200].astype(float)
+    x[-3:, 1] = 1e-7
+    y = np.sin(np.arange(400)) + 5 * (np.arange(400) > 396)
+    dense = ef.fit_arrays(x, y)
+    assert ef.fit_arrays(sparse.csr_matrix(x), y).estimate == pytest.approx(dense.estimate)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [pa.array([10**17, 5]), pa.array([1e17, 5])],
+        [pa.array(pd.Categorical(["01", "2"], ordered=True)), pa.array([1, 2])],
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_number_never_becomes_two_levels(tmp_path, parts, order):
+    for k, g in enumerate(parts[::order]):
+        pq.write_table(pa.table({"g": g, "y": [1, 2]}), tmp_path / f"{k}.parquet")
+    with pytest.raises(ef.InputError, match="column 'g' holds"):
+        ef.fit("y ~ factor(g)", tmp_path)
+
+
+def test_long_negative_integers_sort_by_value():
+    g = [-(2**60) - k for k in (1, 0, 2)]
+    fit = ef.fit("y ~ factor(g)", pa.table({"g": 2 * g, "y": range(6)}))
+    assert list(fit.terms[1:]) == [f"factor(g)[{level}]" for level in g[:2]]
+
+
+def test_targets_may_be_for_times():
+    days = pa.array([0, 86_400], pa.timestamp("s", "UTC"))
+    targets = pa.table({"variable": ["day", "day"], "level": days, "target": [3, 5]})
+    assert ef.calibrate(pa.table({"day": days}), targets).weights == pytest.approx([3, 5])
+
+
+def test_a_score_survives_an_exposure_that_underflows():
+    rows = pd.DataFrame({"y": [1, 2, 4, 0], "t": [0.0, 0.1, 0.2, -800]})
+    fit = ef.fit("y ~ offset(t)", rows[:3], "poisson")
+    assert fit.score(rows).groups["expected"].sum() == pytest.approx(7)

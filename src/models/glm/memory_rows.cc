@@ -29,6 +29,17 @@ constexpr double kSumCost = 12;
 /// need whole tiles to keep the Gram kernel busy.
 constexpr std::size_t kSampleRun = 64;
 
+std::vector<char> indicators_of(const DesignMatrix& design) {
+  std::vector<char> flags(design.columns);
+  if (design.intercept) flags[0] = 1;
+  for (const CodedTerm& term : design.coded) {
+    for (const std::int32_t column : term.columns) {
+      if (column != kNoColumn && term.product.empty()) flags[column] = 1;
+    }
+  }
+  return flags;
+}
+
 struct Context {
   const Observations& observations;
 
@@ -52,7 +63,9 @@ class MemoryRows final : public RowSource {
               .columns = design.columns * predictors,
               .intercept = design.intercept,
               .has_offset = !context.observations.offset.empty(),
-              .thin = std::vector<char>(design.columns * predictors, 1)};
+              .thin = std::vector<char>(design.columns * predictors, 1),
+              .indicators = predictors == 1 ? indicators_of(design)
+                                            : std::vector<char>(design.columns * predictors)};
     for (std::size_t slot = 0; slot < layout_.dense_slots(); ++slot) {
       for (std::size_t k = 0; k < predictors; ++k)
         shape_.thin[(k * design.columns) + layout_.design_column(slot)] = 0;

@@ -125,17 +125,12 @@ class RankFinder {
     for (const auto& [j, value] : combination) {
       const double whole = std::round(value);
       if (whole == 0) continue;
-      const bool coded = rows_.shape().thin[j] != 0 || (j == 0 && rows_.shape().intercept);
-      if (std::abs(whole) != 1 || !coded || rank_.magnitudes[j] != 1) return false;
+      if (std::abs(whole) != 1 || rows_.shape().indicators[j] == 0) return false;
       signs.push_back({j, whole});
     }
     for (const Entry& row : signs) {
       double sum = 0;
-      for (const auto& [j, sign] : signs) {
-        const double count = sums_.information.at(row.index, j);
-        if (count != std::round(count)) return false;
-        sum += sign * count;
-      }
+      for (const auto& [j, sign] : signs) sum += sign * sums_.information.at(row.index, j);
       if (sum != 0) return false;
     }
     combination = std::move(signs);

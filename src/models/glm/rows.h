@@ -200,6 +200,8 @@ struct SourceShape {
   bool has_offset = false;
   /// The columns that few rows may touch: those of factors, and sparse ones.
   std::vector<char> thin;
+  /// Those that hold only 0 and 1 by their nature, if there is one linear predictor.
+  std::vector<char> indicators;
   /// Rough processor cycles for a pass without the information, and for one with it, factorised.
   double gradient_cost = 0;
   double information_cost = 0;

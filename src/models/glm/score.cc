@@ -49,6 +49,7 @@ class Scorer {
     double weight;
     double exposure;
     double actual;
+    double expected;
     double frequency;
     std::size_t label;
   };
@@ -61,8 +62,9 @@ class Scorer {
     for (std::size_t i = 0; i < rows_.size; ++i) {
       const double weight = rows_.weights[i];
       if (!(weight > 0)) continue;
-      ranked_.push_back({rows_.expected(i, k) / rows_.exposure[i], weight,
-                         weight * rows_.exposure[i], weight * rows_.actual(i, k),
+      const double rate = rows_.expected(i, k) / rows_.exposure[i];  // an exposure may underflow
+      ranked_.push_back({std::isnan(rate) ? 0 : rate, weight, weight * rows_.exposure[i],
+                         weight * rows_.actual(i, k), weight * rows_.expected(i, k),
                          rows_.frequency[i], labels.empty() ? 0 : std::size_t(labels[i])});
     }
     sort_in_chunks(rows_.control, std::span(ranked_), [](const Ranked& row) { return row.rate; });
@@ -114,7 +116,7 @@ class Scorer {
         group.n += row.frequency;
         group.exposure += row.exposure;
         group.actual += row.actual;
-        group.expected += row.rate * row.exposure;
+        group.expected += row.expected;
       }
     });
     for (std::size_t g = 0; g < groups.size(); ++g)

@@ -38,7 +38,7 @@ bool find_valid_start(RowSource& rows, const PassRequest& request, std::span<con
 void start_at_response(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
                        std::vector<double>& point, const Control& control);
 
-/// Where X'WX and its factor cost thousands of passes, as with two large factors, climbs all the
+/// Where X'WX and its factor cost hundreds of passes, as with two large factors, climbs all the
 /// way without them. If it gets there, it moves `point` and is true.
 bool start_by_gradients(RowSource& rows, const PassRequest& request, const Regression& regression,
                         std::vector<double>& point);

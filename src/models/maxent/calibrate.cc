@@ -275,6 +275,11 @@ std::vector<Target> read_targets(const Data& table) {
   if (std::ranges::count(names, "level") > 0)
     requests.push_back({find_column(names, "level"), Reading::kVerbatim});
   Columns read = table.read(requests, {});
+  for (Column& column : read.columns) {  // times get the spelling that the data's levels have
+    for (std::string& level : column.levels) {
+      if (column.dated) level = date_label(parse_date(level, DateOrder::kDayFirst).value_or(0));
+    }
+  }
   const auto cell = [&](std::size_t k, std::size_t row) -> std::optional<std::string> {
     const double value = k < read.columns.size() ? read.columns[k].values[row] : kNaN;
     if (std::isnan(value) || (read.columns[k].kind != ColumnKind::kNumber && value < 0)) return {};
