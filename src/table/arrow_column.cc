@@ -203,7 +203,7 @@ class Importer {
     if (is_one_of("lL") && as_labels() && is_beyond_doubles()) {
       const Column digits =
           labelled(slices, format_[0], [](auto value) { return compose("{}", value); });
-      return with_levels(digits, by_value(digits.levels).value());
+      return with_levels(digits, by_value(digits.levels));
     }
     if (format_.starts_with("d:") && as_labels() && is_beyond_doubles())
       refuse("column {} has decimals too long to tell apart; convert it to text",

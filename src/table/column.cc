@@ -82,7 +82,7 @@ Column with_levels(const Column& column, std::vector<std::string> levels) {
   return {column.name, ColumnKind::kText, std::move(codes), std::move(levels), true};
 }
 
-std::optional<std::vector<std::string>> by_value(std::span<const std::string> levels) {
+std::vector<std::string> by_value(std::span<const std::string> levels) {
   std::vector<std::pair<double, std::string>> valued;
   for (const std::string& level : levels) {
     const std::optional<double> value = parse_number(level, '.');

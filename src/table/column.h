@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -56,7 +55,7 @@ Column conform(Column column, Reading reading);
 /// The position of `name`, which must occur once.
 std::size_t find_column(std::span<const std::string> names, const std::string& name);
 
-/// The same levels in the order of their values, if they are all numbers.
-std::optional<std::vector<std::string>> by_value(std::span<const std::string> levels);
+/// The same levels in the order of their values, or none unless they are all numbers.
+std::vector<std::string> by_value(std::span<const std::string> levels);
 
 }  // namespace expfam

@@ -67,8 +67,7 @@ Columns Stack::columns() && {
     Column& column = all_.columns[k];
     if (column.kind != ColumnKind::kText) continue;
     column.levels = std::move(levels_[k].names).strings();
-    if (column.ordered && levels_[k].rising)
-      column = with_levels(column, by_value(column.levels).value());
+    if (column.ordered && levels_[k].rising) column = with_levels(column, by_value(column.levels));
     if (!column.ordered || levels_[k].rising || !levels_[k].sorted) continue;
     std::vector<std::string> sorted = column.levels;
     std::ranges::sort(sorted);
