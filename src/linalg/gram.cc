@@ -162,16 +162,14 @@ void pack_and_multiply(const DenseRows& x, const Packed& packed, Buffer<T>& buff
   const T* values = buffer.data();
   pack(x, packed, sizes, buffer.data());
 
-  // The memory is idle during the product, so the rows that follow are fetched a little at a time.
-  const double* next = x.block + (x.count * x.block_stride);
-  const std::size_t share = divide_up(x.count * x.block_stride * kKernelRows * kStrip<T> * 2,
-                                      (packed.width * (packed.width + kStrip<T>)) + 1);
+  const auto* next = reinterpret_cast<const char*>(x.block + (x.count * x.block_stride));
+  const std::size_t step = divide_up(x.block_stride * sizeof(double) * kKernelRows * kStrip<T> * 2,
+                                     (packed.width * (packed.width + kStrip<T>)) + 1);
   for (std::size_t j = 0; j < packed.width; j += kStrip<T>) {
-    for (std::size_t i = j - (j % kKernelRows); i < packed.width; i += kKernelRows) {
-      for (std::size_t k = 0; k < share; k += 8) hwy::Prefetch(next + k);
-      next += share;
+    for (std::size_t i = j - (j % kKernelRows); i < packed.width;
+         i += kKernelRows, next += step * x.count) {
       add_block<T>(
-          {values + panels.place(i), values + panels.place(j), panels.stride, x.count},
+          {values + panels.place(i), values + panels.place(j), panels.stride, x.count, next, step},
           {gram[i] + j, gram.stride(), std::min(packed.width, i + kKernelRows) - j, packed.sign});
     }
   }

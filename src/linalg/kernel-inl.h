@@ -33,6 +33,9 @@ struct Operands {
   const T* b;
   std::size_t stride;
   std::size_t depth;
+  /// The memory is idle meanwhile, so each step fetches a little of what is wanted next.
+  const char* next = nullptr;
+  std::size_t next_step = 0;
 };
 
 struct KernelResult {
@@ -58,8 +61,11 @@ HWY_INLINE void kernel(Operands<T> in, KernelResult out) {
   auto sums = copies<kKernelRows>(copies<kRegisters>(hn::Zero(tag)));
   const T* a = in.a;
   const T* b = in.b;
+  const char* next = in.next != nullptr ? in.next : reinterpret_cast<const char*>(b);
   HWY_UNROLL(2)
   for (std::size_t k = 0; k < in.depth; ++k, a += in.stride, b += in.stride) {
+    hwy::Prefetch(next);
+    next += in.next_step;
     std::array<hn::Vec<decltype(tag)>, kRegisters> right{};
     for (std::size_t v = 0; v < kRegisters; ++v) right[v] = hn::LoadU(tag, b + (v * kWidth<T>));
     for (std::size_t i = 0; i < kKernelRows; ++i) {
