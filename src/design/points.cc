@@ -1,6 +1,7 @@
 #include "design/points.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace expfam {
@@ -31,7 +32,41 @@ std::vector<Variable> requested(std::vector<std::string> columns, const std::str
   return variables;
 }
 
+void interleave(std::span<const Numbers> columns, std::size_t first, std::size_t count,
+                double* points) {
+  constexpr std::size_t kRun = 256;
+  const std::size_t width = columns.size();
+  std::array<double, kRun> scratch;
+  for (std::size_t done = 0; done < count; done += kRun) {
+    const std::size_t run = std::min(kRun, count - done);
+    for (std::size_t j = 0; j < width; ++j) {
+      const double* from = columns[j].view(first + done, run, scratch.data());
+      for (std::size_t i = 0; i < run; ++i) points[((done + i) * width) + j] = from[i];
+    }
+  }
+}
+
 }  // namespace
+
+void PointFrame::join(const Control& control) {
+  if (apart.empty()) return;
+  values.resize(rows.size() * apart.size());
+  for_each_block(control, rows.size(), [&](std::size_t first, std::size_t count) {
+    interleave(apart, first, count, &values[first * apart.size()]);
+  });
+  apart.clear();
+}
+
+Sample PointFrame::part(std::size_t first, std::size_t count, Buffer<double>& scratch) const {
+  if (apart.empty()) return sample().part(first, count);
+  scratch.resize(count * apart.size());
+  interleave(apart, first, count, scratch.data());
+  return {scratch.data(), count, apart.size(), frequency.empty() ? nullptr : &frequency[first]};
+}
+
+double PointFrame::count() const {
+  return frequency.empty() ? double(rows.size()) : std::reduce(frequency.begin(), frequency.end());
+}
 
 std::vector<std::string> PointFrame::names() const {
   std::vector<std::string> all(columns.size());
@@ -40,7 +75,8 @@ std::vector<std::string> PointFrame::names() const {
 }
 
 std::string PointFrame::cell(std::size_t row, std::size_t column) const {
-  const double value = sample().part(row, 1).points[column];
+  Buffer<double> scratch;
+  const double value = part(row, 1, scratch).points[column];
   const std::vector<std::string>& levels = columns[column].levels;
   return levels.empty() ? compose("{}", value) : quote(levels[std::size_t(value)]);
 }
@@ -51,19 +87,6 @@ void PointFrame::check_numbers(std::string_view why) const {
     refuse("column {} is text, such as {}, but {}", quote(column.name), quote(column.levels[0]),
            why);
   }
-}
-
-Buffer<double> interleave(std::span<const Numbers> columns, const Control& control) {
-  const std::size_t width = columns.size();
-  Buffer<double> points(columns[0].size() * width);
-  for_each_block(control, columns[0].size(), [&](std::size_t first, std::size_t count) {
-    RowBlock scratch;
-    for (std::size_t j = 0; j < width; ++j) {
-      const double* from = columns[j].view(first, count, scratch.data());
-      for (std::size_t i = 0; i < count; ++i) points[((first + i) * width) + j] = from[i];
-    }
-  });
-  return points;
 }
 
 PointReader::PointReader(std::vector<std::string> names, std::vector<std::string> columns,
@@ -78,17 +101,15 @@ void PointReader::read(Columns columns, const Control& control) {
   rows = sheet.rows();
 }
 
-PointFrame PointReader::code(std::vector<Coordinate> coordinates, const Control& control) const {
+PointFrame PointReader::code(std::vector<Coordinate> coordinates) const {
   PointFrame frame{
       .rows = rows, .columns = std::move(coordinates), .dropped = filter.losses().dropped};
-  std::vector<Numbers> coded;
   for (std::size_t j = 0; j < variables.size(); ++j) {
     const Column& column = values[j].value;
-    coded.push_back(column.kind == ColumnKind::kNumber
-                        ? column.values
-                        : with_levels(column, frame.columns[j].levels).values);
+    frame.apart.push_back(column.kind == ColumnKind::kNumber
+                              ? column.values
+                              : with_levels(column, frame.columns[j].levels).values);
   }
-  frame.values = interleave(coded, control);
   if (values.size() > variables.size()) {
     frame.frequency.resize(rows.size());
     values.back().value.values.copy(0, rows.size(), frame.frequency.data());
@@ -96,8 +117,8 @@ PointFrame PointReader::code(std::vector<Coordinate> coordinates, const Control&
   return frame;
 }
 
-PointFrame point_frame(const Data& data, std::vector<std::string> columns,
-                       const FrameOptions& options, const Control& control) {
+PointFrame point_columns(const Data& data, std::vector<std::string> columns,
+                         const FrameOptions& options, const Control& control) {
   PointReader reader(data.names(), std::move(columns), options, false);
   reader.read(reader.requests.read(data, control), control);
   std::vector<Warning> warnings = reader.filter.losses().finish();
@@ -112,8 +133,15 @@ PointFrame point_frame(const Data& data, std::vector<std::string> columns,
          one.value.kind == ColumnKind::kNumber ? std::vector<std::string>() : occurring_levels(one),
          one.value.dated});
   }
-  PointFrame frame = reader.code(std::move(coordinates), control);
+  PointFrame frame = reader.code(std::move(coordinates));
   frame.warnings = std::move(warnings);
+  return frame;
+}
+
+PointFrame point_frame(const Data& data, std::vector<std::string> columns,
+                       const FrameOptions& options, const Control& control) {
+  PointFrame frame = point_columns(data, std::move(columns), options, control);
+  frame.join(control);
   return frame;
 }
 

@@ -11,12 +11,19 @@
 
 namespace expfam {
 
+/// Every number is finite.
 struct PointFrame {
-  /// Every number is finite.
+  /// Copies the columns that are `apart` into rows.
+  void join(const Control& control);
+  /// Once it is joined.
   [[nodiscard]] Sample sample() const {
     return {borrowed != nullptr ? borrowed : values.data(), rows.size(), columns.size(),
             frequency.empty() ? nullptr : frequency.data()};
   }
+  /// Some rows: in place if it is joined, else in `scratch`.
+  [[nodiscard]] Sample part(std::size_t first, std::size_t count, Buffer<double>& scratch) const;
+  /// The sum of the frequencies.
+  [[nodiscard]] double count() const;
   [[nodiscard]] std::vector<std::string> names() const;
   /// A cell, as a message shows it.
   [[nodiscard]] std::string cell(std::size_t row, std::size_t column) const;
@@ -25,7 +32,9 @@ struct PointFrame {
 
   KeptRows rows;
   std::vector<Coordinate> columns;
-  /// Row by row, unless they are `borrowed`. Text is coded 0, 1, ... in the order of its levels.
+  /// Text is coded 0, 1, ... in the order of its levels.
+  std::vector<Numbers> apart;
+  /// Row by row, unless they are `borrowed`.
   Buffer<double> values;
   const double* borrowed = nullptr;
   Buffer<double> frequency;
@@ -43,7 +52,8 @@ struct PointReader {
 
   /// Takes the columns that `requests` lists.
   void read(Columns columns, const Control& control);
-  [[nodiscard]] PointFrame code(std::vector<Coordinate> coordinates, const Control& control) const;
+  /// It is not joined.
+  [[nodiscard]] PointFrame code(std::vector<Coordinate> coordinates) const;
 
   Requests requests;
   std::vector<Variable> variables;
@@ -57,7 +67,11 @@ struct PointReader {
 PointFrame point_frame(const Data& data, std::vector<std::string> columns,
                        const FrameOptions& options, const Control& control);
 
-/// The same for an array, which is not copied if it is complete. Its columns are "x", or else "x1",
+/// The same, but not joined: for work that reads the rows too few times to repay a copy.
+PointFrame point_columns(const Data& data, std::vector<std::string> columns,
+                         const FrameOptions& options, const Control& control);
+
+/// For an array, which is not copied if it is complete. Its columns are "x", or else "x1",
 /// "x2", ...
 PointFrame point_frame(const Sample& sample, FrameOptions options, const Control& control);
 
@@ -67,8 +81,5 @@ Table table_of(const Sample& sample, const std::vector<Coordinate>& columns);
 /// New rows, coded as those of a fit were.
 PointFrame points_as_fitted(const Data& data, const std::vector<Coordinate>& columns, Unseen unseen,
                             const Control& control);
-
-/// The points, row by row, from a column for each coordinate.
-Buffer<double> interleave(std::span<const Numbers> columns, const Control& control);
 
 }  // namespace expfam

@@ -107,16 +107,14 @@ PointFrame points_as_fitted(const Data& data, const std::vector<Coordinate>& col
     match_levels(values[j], {columns[j].levels}, unseen, sheet);
   }
   drop_unpredictable(values, sheet);
-  std::vector<Numbers> coded;
+  PointFrame frame{.rows = sheet.rows(), .columns = columns, .warnings = sheet.scope().warnings};
   for (std::size_t j = 0; j < columns.size(); ++j) {
     const Column& column = values[j].value;
-    coded.push_back(columns[j].levels.empty() ? column.values
-                                              : with_levels(column, columns[j].levels).values);
+    frame.apart.push_back(
+        columns[j].levels.empty() ? column.values : with_levels(column, columns[j].levels).values);
   }
-  return {.rows = sheet.rows(),
-          .columns = columns,
-          .values = interleave(coded, control),
-          .warnings = sheet.scope().warnings};
+  frame.join(control);
+  return frame;
 }
 
 ScoringFrame scoring_frame(const Data& data, const Encoding& encoding, const FrameOptions& options,

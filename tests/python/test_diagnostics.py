@@ -182,6 +182,26 @@ def test_margins(family, vcov):
     assert_allclose(found.std_error**2, np.diag(jacobian.T @ fit.covariance @ jacobian), 1e-4)
 
 
+@pytest.mark.parametrize(
+    ("family", "link"),
+    [("binomial", link) for link in ("logit", "probit", "cauchit", "cloglog")]
+    + [("gamma", link) for link in ("identity", "log", "inverse")]
+    + [("poisson", "sqrt"), ("invgauss", "inverse-square")],
+)
+def test_a_plain_column_has_the_margin_of_a_function_that_leaves_it_alone(family, link):
+    rng = np.random.default_rng(0)
+    n = 70_000  # more than one thread's share
+    data = {name: rng.random(n) for name in ("x", "z", "u", "v")} | {"g": rng.choice(["a", "b"], n)}
+    mean = 0.3 + 0.2 * data["x"] + 0.1 * data["z"] * data["u"]
+    data["y"] = rng.binomial(1, mean) + (family != "binomial")
+    rest = "g + z * u + v + offset(v / 100)"
+    plain, wrapped = (
+        ef.fit(f"y ~ {x} + {rest}", data, family, link=link).margins(data) for x in ("x", "I(x)")
+    )
+    assert list(plain.term) == list(wrapped.term)
+    assert_allclose([plain.estimate, plain.std_error], [wrapped.estimate, wrapped.std_error], 1e-6)
+
+
 @pytest.mark.parametrize("scale", [1, 1e5, 1e6])
 def test_margin_of_a_skewed_amount_with_zeros(scale):
     rng = np.random.default_rng(0)

@@ -103,10 +103,20 @@ def test_tails_that_underflow_are_no_boundary():
     assert codes(found) == []
 
 
-def test_a_wide_support():
-    x, natural = np.arange(10001.0), [1, -0.1, 0.01, -0.001]
+@pytest.mark.parametrize("size", [100, 10_000, 100_000])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_wide_support(size, seed):
+    x = np.arange(float(size))
+    natural = [1, -0.1, 0.01, -0.001] * np.random.default_rng(seed).uniform(0.7, 1.3, 4)
     p = special.softmax(np.dot(natural, list(powers(x, 4).values())))
     assert_allclose(ef.maxent(x, means(powers(x, 4), p)).natural, natural, rtol=1e-5)
+
+
+def test_a_far_point_keeps_a_tiny_chance_that_moves_a_moment():
+    x = np.append(np.arange(20.0), 1e5)
+    p = np.append(special.softmax(-x[:-1] / 4), 1e-10)
+    found = ef.maxent(x, means(powers(x, 2), p / p.sum()))
+    assert_allclose(found.probabilities[-1], 1e-10, rtol=1e-3)
 
 
 def test_no_moments_give_the_base():

@@ -39,7 +39,9 @@ std::shared_ptr<const PointFrame> PointPlan::points(const Part& part) const {
   return part.kept<PointFrame>(*this, [&] {
     PointReader reader(names, columns, options, true);
     reader.read(part.columns, part.control);
-    return std::make_shared<const PointFrame>(reader.code(coordinates, part.control));
+    PointFrame frame = reader.code(coordinates);
+    frame.join(part.control);
+    return std::make_shared<const PointFrame>(std::move(frame));
   });
 }
 

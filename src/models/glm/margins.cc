@@ -1,12 +1,15 @@
 // Average marginal effects. Each is a difference of two average predictions, with one input changed
-// in every row, so it follows that input through all terms.
+// in every row, so it follows that input through all terms. Inputs that are only a column of the
+// design share one pass, since each merely shifts the linear predictor.
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "design/tile.h"
+#include "linalg/vectors.h"
 #include "models/glm/bayes/summary.h"
 #include "models/glm/likelihood.h"
 #include "models/glm/predict.h"
@@ -54,6 +57,54 @@ Use use_of(const Encoding& encoding, const std::string& input) {
   return use;
 }
 
+/// The input's column in the design, if it is a term as it stands and has no other part in the
+/// model.
+std::optional<std::size_t> own_column(const Encoding& encoding,
+                                      const std::vector<std::string>& names,
+                                      const std::string& input) {
+  const Formula& formula = encoding.formula;
+  std::size_t uses = 0;
+  const auto count = [&](const Node& name, const Node* /*parent*/) {
+    uses += name.text == input ? 1 : 0;
+  };
+  for (const Variable& offset : formula.offsets) for_each_name(offset.node, count);
+  for (const Term& term : formula.terms) {
+    for (const std::size_t k : term) for_each_name(formula.variables[k].node, count);
+  }
+  const auto found = std::ranges::find(names, formula_name(input));
+  if (uses > 1 || found == names.end()) return std::nullopt;
+  return found - names.begin();
+}
+
+/// X'v for `size` vectors v, as rows. `fill(k, first, count, out)` gives some rows of the kth.
+template <class Fill>
+Matrix pull(const DesignMatrix& design, std::size_t size, const Fill& fill,
+            const Control& control) {
+  const Layout layout(design);
+  const std::size_t chunks = divide_up(design.rows, kChunkRows);
+  std::vector sums(worker_count(control, chunks), std::vector<Slots>(size));
+  Matrix total(size, design.columns);
+  const auto work = [&](std::size_t chunk, std::size_t worker) {
+    for (Slots& one : sums[worker]) layout.clear(one);
+    Tile tile(layout);
+    TileArray v;
+    const std::size_t end = std::min(design.rows, (chunk + 1) * kChunkRows);
+    for (std::size_t first = chunk * kChunkRows; first < end; first += layout.tile_rows()) {
+      const std::size_t count = std::min(layout.tile_rows(), end - first);
+      tile.load(first, count);
+      for (std::size_t k = 0; k < size; ++k) {
+        fill(k, first, count, v.data());
+        tile.add_transposed_product(v.data(), sums[worker][k]);
+      }
+    }
+  };
+  for_each_chunk(control, "averaging", chunks, work, [&](auto, std::size_t worker) {
+    for (std::size_t k = 0; k < size; ++k)
+      layout.gather(sums[worker][k], {total[k], design.columns});
+  });
+  return total;
+}
+
 Matrix difference(Matrix a, const Matrix& b) {
   add_scaled(-1, b.flat(), a.flat().data());
   return a;
@@ -65,6 +116,8 @@ class Averager {
       : model_(model),
         encoding_(encoding_of(model)),
         options_(options),
+        link_(find_link(model.summary.link)),
+        names_(column_names(*encoding_)),
         wald_(model, level),
         width_(std::max<std::size_t>(model.summary.classes.size(), 1)) {
     ScoringFrame frame = choose_rows(model, data, options, "", false);
@@ -103,6 +156,7 @@ class Averager {
     const Use use = use_of(*encoding_, input.name);
     if (input.kind != ColumnKind::kNumber || use.levels != nullptr) return add_levels(input, use);
     if (use.jumps) return skip(input, "the model's mean jumps as it changes");
+    if (add_linear(input)) return;
     try {
       add_slope(input, use);
     } catch (const InputError&) {
@@ -113,6 +167,37 @@ class Averager {
   void skip(const Column& input, std::string_view why) {
     result_.warnings.push_back(
         {"no_margin", compose("no marginal effect for {}: {}", quote(input.name), why)});
+  }
+
+  bool add_linear(const Column& input) {
+    const std::optional<std::size_t> column = own_column(*encoding_, names_, input.name);
+    if (!column || width_ > 1 || model_.summary.posterior || !model_.dependencies.empty() ||
+        !model_.separation.directions.empty()) {
+      return false;
+    }
+    if (!shift_) shift_ = shift(frame_with(input, input.values));
+    if (!std::isfinite(sum_of(shift_->flat()))) return false;
+    Matrix slope(1, shift_->columns());
+    add_scaled(model_.coefficients[*column], shift_->flat(), slope[0]);
+    slope[0][*column] += (*shift_)[0][names_.size()];
+    add_effect(formula_name(input.name), slope);
+    return true;
+  }
+
+  /// The derivative of `average` by a shift of the linear predictor.
+  [[nodiscard]] Matrix shift(const Frame& frame) const {
+    const Vector eta = predicted(frame).link;
+    Vector slopes = shares_;
+    const auto fill = [&](auto, std::size_t first, std::size_t count, double* out) {
+      const Linked linked(link_, &eta[first], count);
+      link_.bend(&eta[first], linked.mean.data(), {out, count});
+      for (std::size_t i = 0; i < count; ++i) out[i] *= slopes[first + i] *= linked.slope[i];
+    };
+    const Matrix gradient = pull(frame.design, 1, fill, options_.control);
+    Matrix sums(1, names_.size() + 1);
+    std::copy_n(gradient[0], names_.size(), sums[0]);
+    sums[0][names_.size()] = sum_of(slopes);
+    return sums;
   }
 
   void add_slope(const Column& input, const Use& use) {
@@ -201,55 +286,55 @@ class Averager {
     }
   }
 
-  /// For the mean, or each class: the gradient of its weighted sum, or that under each draw; and
-  /// then the sum.
-  [[nodiscard]] Matrix average(const Column& input, const Numbers& values,
-                               const Vector& weights) const {
+  [[nodiscard]] Frame frame_with(const Column& input, const Numbers& values) const {
     Table table;
     for (Column column : inputs_) {
       if (column.name == input.name) column.values = values;
       table.add(std::move(column));
     }
-    const Frame frame = prediction_frame(table, *encoding_, options_.unseen, options_.control);
+    return prediction_frame(table, *encoding_, options_.unseen, options_.control);
+  }
+
+  [[nodiscard]] Prediction predicted(const Frame& frame) const {
+    return predict_frame(model_, frame, {.intervals = false, .control = options_.control});
+  }
+
+  /// For the mean, or each class: the gradient of its weighted sum, or that under each draw; and
+  /// then the sum.
+  [[nodiscard]] Matrix average(const Column& input, const Numbers& values,
+                               const Vector& weights) const {
+    const Frame frame = frame_with(input, values);
     if (has_draws()) {
       Matrix sums = sum_under_draws(model_, frame, weights, options_.control);
       if (frame.rows.size() != weights.size()) std::ranges::fill(sums.flat(), kNaN);
       return sums;
     }
-    const Prediction prediction =
-        predict_frame(model_, frame, {.intervals = false, .control = options_.control});
-    const Layout layout(frame.design);
-    const Link& link = find_link(model_.summary.link);
+    const Prediction prediction = predicted(frame);
     const std::size_t predictors = predictors_of(model_.summary);
     const std::size_t size = model_.coefficients.size();
     Matrix sums(width_, size + 1);
-    for (std::size_t k = 0; k < prediction.prediction.size(); ++k)
-      sums[k % width_][size] += weights[k / width_] * prediction.prediction[k];
+    for (std::size_t k = 0; k < width_; ++k) {
+      double sum = 0;
+      for (std::size_t i = 0; i < weights.size(); ++i)
+        sum += weights[i] * prediction.prediction[(i * width_) + k];
+      sums[k][size] = sum;
+    }
     if (frame.rows.size() != weights.size()) return sums;
 
-    std::vector<Slots> slots(width_ * predictors);
-    for (Slots& one : slots) layout.clear(one);
-    Tile tile(layout);
-    TileArray pull;
-    for (std::size_t first = 0; first < weights.size(); first += layout.tile_rows()) {
-      const std::size_t count = std::min(layout.tile_rows(), weights.size() - first);
-      tile.load(first, count);
-      const Linked linked(link, &prediction.link[first], width_ == 1 ? count : 0);
-      for (std::size_t pair = 0; pair < slots.size(); ++pair) {
-        const std::size_t k = pair / predictors;
-        const std::size_t l = 1 + (pair % predictors);
-        for (std::size_t i = 0; i < count; ++i) {
-          const double* chances = &prediction.prediction[(first + i) * width_];
-          pull[i] = weights[first + i] *
-                    (width_ == 1 ? linked.slope[i] : chances[k] * (double(k == l) - chances[l]));
-        }
-        tile.add_transposed_product(pull.data(), slots[pair]);
+    const auto fill = [&](std::size_t pair, std::size_t first, std::size_t count, double* out) {
+      const Linked linked(link_, &prediction.link[first], width_ == 1 ? count : 0);
+      const std::size_t k = pair / predictors;
+      const std::size_t l = 1 + (pair % predictors);
+      for (std::size_t i = 0; i < count; ++i) {
+        const double* chances = &prediction.prediction[(first + i) * width_];
+        out[i] = weights[first + i] *
+                 (width_ == 1 ? linked.slope[i] : chances[k] * (double(k == l) - chances[l]));
       }
-    }
-    for (std::size_t pair = 0; pair < slots.size(); ++pair) {
-      layout.gather(slots[pair],
-                    {sums[pair / predictors] + ((pair % predictors) * frame.design.columns),
-                     frame.design.columns});
+    };
+    const Matrix gradients = pull(frame.design, width_ * predictors, fill, options_.control);
+    for (std::size_t pair = 0; pair < gradients.rows(); ++pair) {
+      std::copy_n(gradients[pair], names_.size(),
+                  sums[pair / predictors] + ((pair % predictors) * names_.size()));
     }
     return sums;
   }
@@ -257,11 +342,15 @@ class Averager {
   const Model::State& model_;
   std::shared_ptr<const Encoding> encoding_;
   const RowOptions& options_;
+  const Link& link_;
+  std::vector<std::string> names_;
   Wald wald_;
   std::size_t width_;
   std::vector<Column> inputs_;
   /// The rows' weights, which sum to 1.
   Vector shares_;
+  /// What `shift` gives, once an input has needed it.
+  std::optional<Matrix> shift_;
   Margins result_;
 };
 

@@ -18,7 +18,7 @@ class LatentEngine {
   /// The numbers in a row's posterior.
   [[nodiscard]] virtual std::size_t latents() const = 0;
   /// Refuses rows that are not of the model's kind.
-  virtual void check(const PointFrame& /*frame*/) const {}
+  virtual void check(const PointFrame& /*frame*/, const Control& /*control*/) const {}
   /// `posterior` is by rows.
   virtual void infer(const Sample& rows, double* log_density, double* posterior) const = 0;
   virtual void draw(std::uint64_t seed, const Control& control, std::span<double> out) const = 0;

@@ -16,7 +16,7 @@ constexpr double kMostDrawn = 1e9;
 
 LatentPrediction predict_frame(const LatentEngine& engine, const PointFrame& frame, bool classifies,
                                const Control& control) {
-  engine.check(frame);
+  engine.check(frame, control);
   const Sample rows = frame.sample();
   const std::size_t total = frame.rows.total();
   const std::size_t k = engine.latents();

@@ -21,12 +21,10 @@ LatentSummary begin_summary(const PointFrame& frame);
 std::optional<OwnRows> distinct_rows(const Sample& rows);
 inline constexpr std::size_t kAlwaysDistinct = 1024;
 
-struct Scatter {
-  Vector mean;
-  /// Divided by n.
-  Vector covariance;
-};
+/// The columns' means.
+Vector means_of(const PointFrame& frame, const Control& control);
 
-Scatter scatter_of(const Sample& rows, const Control& control);
+/// The means of (x[i] - centre[i]) (x[j] - centre[j]), row by row.
+Vector products_about(const PointFrame& frame, const Vector& centre, const Control& control);
 
 }  // namespace expfam

@@ -52,7 +52,10 @@ class Dual final : public Objective {
       const NewtonSummary summary = minimise(*this, point_, options);
       if (hopeless_) return Outcome::kInfeasible;
       if (summary.stop == Stop::kConverged) add_scaled(1, summary.step, point_.data());
-      if (summary.stop == Stop::kSingular && omit_redundant()) continue;
+      if (summary.stop == Stop::kSingular && omit_redundant()) {
+        result.redundant = true;
+        continue;
+      }
       if (hopeless_) return Outcome::kInfeasible;
       if ((summary.stop == Stop::kConverged || examined) && summary.stop != Stop::kSingular &&
           finish(result))

@@ -45,6 +45,8 @@ struct Balance {
   std::vector<Vector> directions;
   /// The constraints that those directions involve.
   std::vector<std::string> bounding;
+  /// Whether some column followed from the others.
+  bool redundant = false;
 };
 
 /// Divides numbers that must average 0 by a bound on their average size, and returns it. Those of

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "linalg/lookup.h"
 #include "linalg/products.h"
+#include "table/column.h"
 
 namespace expfam {
 namespace {
@@ -128,6 +129,17 @@ Buffer<double> ConstraintColumns::times(std::span<const double> v) const {
       },
       unused, nullptr);
   return products;
+}
+
+Vector ConstraintColumns::row_sizes() const {
+  Vector sizes(rows_, 1);
+  for (const Constraint& constraint : constraints_) {
+    if (constraint.factor) continue;
+    for_each_value<double>(constraint.values, [&](std::size_t i, double x) {
+      sizes[i] = std::max(sizes[i], std::abs(x));
+    });
+  }
+  return sizes;
 }
 
 SparseVector ConstraintColumns::row(std::size_t index) const {

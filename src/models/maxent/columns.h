@@ -26,6 +26,8 @@ class ConstraintColumns {
   /// Each row's product with v.
   [[nodiscard]] Buffer<double> times(std::span<const double> v) const;
   [[nodiscard]] SparseVector row(std::size_t index) const;
+  /// Each row's largest entry, or 1.
+  [[nodiscard]] Vector row_sizes() const;
 
   /// For a block of rows and their products with a vector, gives their weights and their
   /// curvatures, and returns a sum.

@@ -12,7 +12,6 @@
 
 #include "linalg/products.h"
 #include "solve/cone.h"
-#include "table/column.h"
 
 namespace expfam {
 namespace {
@@ -22,18 +21,6 @@ constexpr double kRounding = 100 * kSmallestAngle;
 /// The rows that join the cone after each pass.
 constexpr std::size_t kAdded = 64;
 
-/// Each row's largest entry, or 1. Only its direction matters to the cone.
-Vector row_sizes(const ConstraintColumns& columns) {
-  Vector sizes(columns.rows(), 1);
-  for (const Constraint& constraint : columns.constraints()) {
-    if (constraint.factor) continue;
-    for_each_value<double>(constraint.values, [&](std::size_t i, double x) {
-      sizes[i] = std::max(sizes[i], std::abs(x));
-    });
-  }
-  return sizes;
-}
-
 }  // namespace
 
 bool restrict_to_face(const ConstraintColumns& columns, std::span<double> base,
@@ -42,7 +29,7 @@ bool restrict_to_face(const ConstraintColumns& columns, std::span<double> base,
   std::ranges::replace_if(target, [](double x) { return std::isnan(x); }, 0);
   const double length = std::sqrt(dot(target, target.data()));
   for (double& x : target) x /= length > 0 ? length : 1;
-  const Vector sizes = row_sizes(columns);
+  const Vector sizes = columns.row_sizes();  // only a row's direction matters to the cone
   while (true) {
     Vector aim(columns.size());
     const double active = columns.sweep(

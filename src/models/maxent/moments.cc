@@ -7,6 +7,7 @@
 #include "design/requests.h"
 #include "distribution/arrays.h"
 #include "distribution/spec.h"
+#include "models/maxent/near_rows.h"
 #include "table/spelling.h"
 
 namespace expfam {
@@ -83,7 +84,6 @@ Balance Moments::solve(std::span<const double> x, std::span<const double> masses
   Vector units{1};
   for (std::size_t k = 0; k < size(); ++k) {
     Vector values = excess(k, x);
-
     for (std::size_t i = 0; i < x.size(); ++i) {
       if (masses[i] > 0 && !std::isfinite(values[i]))
         refuse("the moment {} is {} at x = {}", quote(expression(k)),
@@ -92,7 +92,8 @@ Balance Moments::solve(std::span<const double> x, std::span<const double> masses
     units.push_back(standardise(values, masses));
     problem.constraints.push_back({options_.moments[k], std::move(values), false, {0}});
   }
-  Balance solution = balance(problem, options_.control);
+  std::optional<Balance> near = balance_near_rows(problem, options_.control);
+  Balance solution = near ? std::move(*near) : balance(problem, options_.control);
   for (std::size_t k = 0; k < units.size(); ++k) {
     solution.multipliers[k] /= units[k];
     for (Vector& direction : solution.directions)

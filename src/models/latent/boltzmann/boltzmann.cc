@@ -46,13 +46,10 @@ std::string choose_method(std::size_t d, const BoltzmannOptions& options) {
 }
 
 /// The means of x[i] x[j]. They are counts over n, so rounding can be undone.
-Vector moments_of(const Sample& rows, double n, const Control& control) {
-  const Scatter scatter = scatter_of(rows, control);
-  const std::size_t d = rows.width;
-  return for_entries(d, d, [&](auto i, auto j) {
-    return std::round(n * (scatter.covariance[(i * d) + j] + (scatter.mean[i] * scatter.mean[j]))) /
-           n;
-  });
+Vector moments_of(const PointFrame& frame, double n, const Control& control) {
+  Vector moments = products_about(frame, Vector(frame.columns.size()), control);
+  for (double& moment : moments) moment = std::round(n * moment) / n;
+  return moments;
 }
 
 /// In words, a pair of cells that no row has; or else nothing.
@@ -77,9 +74,8 @@ std::string absent_pair(const PointFrame& frame, const Vector& moments, double n
   return {};
 }
 
-Trained train_pairs(const PointFrame& frame, const Sample& rows, BoltzmannMachine& fit,
+Trained train_pairs(PointFrame& frame, const Vector& moments, BoltzmannMachine& fit,
                     const Control& control) {
-  const Vector moments = moments_of(rows, fit.n, control);
   const std::string absent = fit.lambda > 0 ? "" : absent_pair(frame, moments, fit.n);
   if (fit.method == "exact") {
     Trained trained = train_exactly(moments, fit.lambda, control);
@@ -95,7 +91,10 @@ Trained train_pairs(const PointFrame& frame, const Sample& rows, BoltzmannMachin
   }
   if (!absent.empty())
     throw NoAnswerError(compose("{}, so the best couplings are infinite. {}", absent, kRemedy));
-  Trained trained = train_by_pseudo_likelihood(rows, fit.means, fit.lambda, control);
+  frame.join(control);
+  const std::optional<OwnRows> distinct = distinct_rows(frame.sample());
+  Trained trained = train_by_pseudo_likelihood(distinct ? distinct->sample() : frame.sample(),
+                                               fit.means, fit.lambda, control);
   if (trained.unbounded.empty()) return trained;
   throw NoAnswerError(
       compose("the pseudo-likelihood does not converge: the other columns seem to predict {} "
@@ -126,7 +125,8 @@ struct Assessed {
   double log_likelihood;
 };
 
-Assessed assess(Trained trained, const Sample& rows, const BoltzmannMachine& fit,
+/// `log_weight` is the sum of the rows'.
+Assessed assess(Trained trained, double log_weight, const BoltzmannMachine& fit,
                 const BoltzmannOptions& options) {
   const Control& control = options.common.control;
   const Machine& machine = trained.machine;
@@ -134,17 +134,29 @@ Assessed assess(Trained trained, const Sample& rows, const BoltzmannMachine& fit
       enumerable(machine)
           ? LogPartition{exact_log_partition(machine, control), 0}
           : annealed_log_partition(machine, fit.means, options.common.seed, control);
-  const double log_likelihood =
-      total_log_weight(machine, rows, control) - (fit.n * partition.value);
-  return {std::move(trained), partition, log_likelihood};
+  return {std::move(trained), partition, log_weight - (fit.n * partition.value)};
+}
+
+/// With no hidden units, the likelihood needs only the moments.
+Assessed fit_pairs(PointFrame& frame, BoltzmannMachine& fit, const BoltzmannOptions& options) {
+  const std::size_t d = frame.columns.size();
+  const Vector moments = moments_of(frame, fit.n, options.common.control);
+  fit.means = for_entries(1, d, [&](auto, auto j) { return moments[j * (d + 1)]; });
+  Trained trained = train_pairs(frame, moments, fit, options.common.control);
+  const double log_weight = dot(fit.means, trained.machine.fields.data()) +
+                            (dot(to_numbers(trained.machine.couplings), moments.data()) / 2);
+  return assess(std::move(trained), fit.n * log_weight, fit, options);
 }
 
 /// Long steps find more features. Among modes that chains cannot leave, only short ones are safe.
-Assessed train_layers(const Sample& rows, const BoltzmannMachine& fit,
-                      const BoltzmannOptions& options) {
+Assessed fit_layers(PointFrame& frame, BoltzmannMachine& fit, const BoltzmannOptions& options) {
   constexpr Pace kBold{0.04, 0.5};
   constexpr Pace kCareful{0.005, 3};
   constexpr std::size_t kFewCouplings = 4096;
+  const Control& control = options.common.control;
+  frame.join(control);
+  const Sample rows = frame.sample();
+  fit.means = means_of(frame, control);
   double independent = 0;
   for (const double mean : fit.means)
     independent += (mean * std::log(mean)) + ((1 - mean) * std::log1p(-mean));
@@ -152,7 +164,9 @@ Assessed train_layers(const Sample& rows, const BoltzmannMachine& fit,
     return one.log_likelihood / fit.n < independent - 0.1 - (3 * one.partition.std_error);
   };
   const auto train = [&](Pace pace) {
-    return assess(train_by_persistent_chains(rows, fit.means, options, pace), rows, fit, options);
+    Trained trained = train_by_persistent_chains(rows, fit.means, options, pace);
+    const double log_weight = total_log_weight(trained.machine, rows, control);
+    return assess(std::move(trained), log_weight, fit, options);
   };
   Assessed best = train(kBold);
   if (best.trained.stuck || poor(best) || rows.width * options.hidden < kFewCouplings) {
@@ -186,27 +200,12 @@ void take_parameters(const Trained& trained, BoltzmannMachine& fit) {
   }
 }
 
-BoltzmannMachine fit_frame(const PointFrame& frame, const BoltzmannOptions& options) {
-  const Control& control = options.common.control;
-  const std::size_t d = frame.columns.size();
-  const std::string method = choose_method(d, options);
-  check_binary(frame);
+BoltzmannMachine fit_frame(PointFrame frame, const BoltzmannOptions& options) {
+  const std::string method = choose_method(frame.columns.size(), options);
+  check_binary(frame, options.common.control);
   BoltzmannMachine fit{begin_summary(frame), method, options.lambda};
-  const std::optional<OwnRows> distinct =
-      method == "pseudo" ? distinct_rows(frame.sample()) : std::nullopt;
-  const Sample rows = distinct ? distinct->sample() : frame.sample();
-  fit.means.resize(d);
-  for (std::size_t first = 0; first < rows.size; first += kBlockRows) {
-    const Sample block = rows.part(first, std::min(kBlockRows, rows.size - first));
-    add_transposed_product({block.size, block.points, d, d},
-                           block.weights != nullptr ? block.weights : kOnes.data(),
-                           fit.means.data());
-  }
-  for (double& mean : fit.means) mean /= fit.n;
-
   const auto [trained, partition, log_likelihood] =
-      method == "pcd" ? train_layers(rows, fit, options)
-                      : assess(train_pairs(frame, rows, fit, control), rows, fit, options);
+      method == "pcd" ? fit_layers(frame, fit, options) : fit_pairs(frame, fit, options);
   fit.log_partition = partition.value;
   fit.log_partition_std_error = partition.std_error;
   fit.log_likelihood = log_likelihood;
@@ -226,7 +225,7 @@ BoltzmannMachine fit_frame(const PointFrame& frame, const BoltzmannOptions& opti
 BoltzmannMachine boltzmann(const Data& data, const std::vector<std::string>& columns,
                            const BoltzmannOptions& options) {
   return fit_frame(
-      point_frame(data, columns, frame_options(options.common), options.common.control), options);
+      point_columns(data, columns, frame_options(options.common), options.common.control), options);
 }
 
 BoltzmannMachine boltzmann(const Sample& sample, const BoltzmannOptions& options) {

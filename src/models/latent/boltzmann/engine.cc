@@ -50,7 +50,9 @@ class BoltzmannEngine final : public LatentEngine {
   }
 
   [[nodiscard]] std::size_t latents() const override { return machine_.hidden_fields.size(); }
-  void check(const PointFrame& frame) const override { check_binary(frame); }
+  void check(const PointFrame& frame, const Control& control) const override {
+    check_binary(frame, control);
+  }
 
   void infer(const Sample& rows, double* log_density, double* posterior) const override {
     Matrix x(rows.width, std::min(kBlock, rows.size));
@@ -79,22 +81,31 @@ class BoltzmannEngine final : public LatentEngine {
 
 }  // namespace
 
-void check_binary(const PointFrame& frame) {
+void check_binary(const PointFrame& frame, const Control& control) {
   for (const Coordinate& column : frame.columns) {
     if (column.levels.size() > 2)
       refuse("column {} is not binary: it has the levels {}", quote(column.name),
              list_of(column.levels));
   }
-  const Sample rows = frame.sample();
-  const std::span cells(rows.points, rows.size * rows.width);
-  const auto found = std::ranges::find_if(cells, [](double x) { return x * x != x; });
-  if (found == cells.end()) return;
-  const std::size_t place = found - cells.begin();
-  refuse(
-      "column {} is not binary: it is {} in row {}, but a Boltzmann machine takes 0 and 1, or text "
-      "with two levels",
-      quote(frame.columns[place % rows.width].name), *found,
-      frame.rows.source(place / rows.width) + 1);
+  const std::size_t d = frame.columns.size();
+  const std::size_t run = divide_up(4 * kBlockRows, d);
+  const auto is_other = [](double x) { return x * x != x; };
+  const std::size_t n = frame.rows.size();
+  for_each_chunk(control, "checking", divide_up(n, kChunkRows), [&](std::size_t chunk, auto) {
+    Buffer<double> scratch;
+    const std::size_t end = std::min(n, (chunk + 1) * kChunkRows);
+    for (std::size_t first = chunk * kChunkRows; first < end; first += run) {
+      const Sample rows = frame.part(first, std::min(run, end - first), scratch);
+      const std::span cells(rows.points, rows.size * d);
+      const auto found = std::ranges::find_if(cells, is_other);
+      if (found == cells.end()) continue;
+      const std::size_t place = found - cells.begin();
+      refuse(
+          "column {} is not binary: it is {} in row {}, but a Boltzmann machine takes 0 and 1, or "
+          "text with two levels",
+          quote(frame.columns[place % d].name), *found, frame.rows.source(first + (place / d)) + 1);
+    }
+  });
 }
 
 std::unique_ptr<LatentEngine> make_engine(const BoltzmannMachine& fit) {

@@ -67,14 +67,18 @@ FactorModel fit_frame(const PointFrame& frame, const FactorOptions& options) {
     refuse("the components must be at least 1, and fewer than the {}; not {}",
            count_of(d, "column"), k);
   FactorModel fit{begin_summary(frame), options.noise};
-  const Sample rows = frame.sample();
-  if (const auto distinct = distinct_rows(rows.part(0, std::min(rows.size, 2 * (k + 2))));
-      distinct && distinct->weights.size() < k + 2) {
-    if (const auto all = distinct_rows(rows); all && all->weights.size() < k + 2)
+  const auto distinct_among = [&](std::size_t count) {
+    Buffer<double> scratch;
+    const auto distinct = distinct_rows(frame.part(0, std::min(count, frame.rows.size()), scratch));
+    return distinct ? distinct->weights.size() : count;
+  };
+  if (distinct_among(2 * (k + 2)) < k + 2) {
+    if (const std::size_t all = distinct_among(frame.rows.size()); all < k + 2)
       refuse("{} need at least {} distinct rows, and the data has {}", count_of(k, "component"),
-             k + 2, all->weights.size());
+             k + 2, all);
   }
-  auto [mean, covariance] = scatter_of(rows, options.common.control);
+  Vector mean = means_of(frame, options.common.control);
+  const Vector covariance = products_about(frame, mean, options.common.control);
   for (std::size_t j = 0; j < d; ++j) {
     if (const double variance = covariance[j * (d + 1)]; !(variance > 1e-280 && variance < 1e280))
       throw NoAnswerError(compose("the variance of {} is beyond the range of doubles; rescale it",
@@ -118,7 +122,7 @@ FactorModel fit_frame(const PointFrame& frame, const FactorOptions& options) {
 FactorModel factor(const Data& data, const std::vector<std::string>& columns,
                    const FactorOptions& options) {
   return fit_frame(
-      point_frame(data, columns, frame_options(options.common), options.common.control), options);
+      point_columns(data, columns, frame_options(options.common), options.common.control), options);
 }
 
 FactorModel factor(const Sample& sample, const FactorOptions& options) {
