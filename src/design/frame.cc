@@ -55,7 +55,7 @@ void assemble_frame(const Encoding& encoding, std::span<Evaluated> values, Sheet
   frame.rows = sheet.rows();
   frame.design = assemble(encoding, variables, frame.rows.size());
   frame.offset = sum_offsets(encoding.formula, values);
-  frame.warnings = std::move(sheet.scope().warnings);
+  frame.warnings = sheet.scope().warnings;
   frame.variables = std::move(variables);
 }
 

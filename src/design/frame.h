@@ -2,6 +2,7 @@
 
 // From a table and a formula to the rows of a model.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -62,8 +63,11 @@ struct ScoringFrame : Frame {
 TrainingFrame training_frame(const Data& data, std::string formula, const FrameOptions& options,
                              const Control& control);
 
+/// To save a pass, `accepts` may first get a frame whose numbers have not been checked. It says
+/// whether it found them all finite, and that frame is then the result.
 Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen,
-                       const Control& control);
+                       const Control& control,
+                       const std::function<bool(const Frame&)>& accepts = {});
 
 /// The response is read only if it is `needed`, or if the data has its columns.
 ScoringFrame scoring_frame(const Data& data, const Encoding& encoding, const FrameOptions& options,

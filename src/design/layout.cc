@@ -172,8 +172,7 @@ void Layout::clear(SlotGram& gram, bool single_precision) const {
   const bool single = single_precision && groups_.empty() && dense_slots() >= kWide;
   gram.squares.assign(single ? round_up(dense_slots(), kPadding) : 0, 0.0);
   gram.dense.reset(dense_slots(), dense_slots());
-  gram.tables.resize(tables().size);
-  std::ranges::fill(gram.tables, 0.0);
+  assign_zeros(gram.tables, tables().size);
   clear(gram.magnitudes);
 }
 
@@ -280,6 +279,7 @@ void Layout::gather_pairs(const double* table, const Group& later, const Group& 
     add_scaled(1, {table + (cell * earlier.cells), earlier.cells}, row.data());
     if (k + 1 < cells.size() && cells[k + 1].first == column) continue;
     for_each_cell(earlier, [&](std::size_t other_cell, std::size_t other) {
+      if (row[other_cell] == 0) return;
       // A sparse row may store one column twice; that pair counts in both orders.
       gram.add(column, other, (column == other ? 2 : 1) * row[other_cell]);
     });

@@ -84,12 +84,16 @@ Warning rows_unpredicted(std::size_t rows, const MissingCounts& counts) {
 }
 
 Frame prediction_frame(const Data& data, const Encoding& encoding, Unseen unseen,
-                       const Control& control) {
+                       const Control& control, const std::function<bool(const Frame&)>& accepts) {
   Inputs inputs(data, encoding.inputs);
   Sheet sheet = inputs.read(encoding.constants, control);
   std::vector<Evaluated> values = evaluate_as_fitted(encoding, unseen, sheet);
-  drop_unpredictable(values, sheet);
   Frame frame;
+  if (accepts && sheet.complete_if_finite(values)) {
+    assemble_frame(encoding, values, sheet, frame);
+    if (accepts(frame)) return frame;
+  }
+  drop_unpredictable(values, sheet);
   assemble_frame(encoding, values, sheet, frame);
   return frame;
 }

@@ -136,6 +136,12 @@ void Sheet::refuse_value(const Variable& variable, std::size_t row, double value
          std::isinf(value) ? "infinite" : "undefined", number, cells);
 }
 
+bool Sheet::complete_if_finite(std::span<Evaluated> values) const {
+  check_columns(values);
+  return std::ranges::all_of(
+      values, [](Evaluated& one) { return one.value.kind == ColumnKind::kNumber || survey(one); });
+}
+
 void Sheet::complete(std::span<Evaluated> values) {
   check_columns(values);
   std::vector<char> clean(values.size());

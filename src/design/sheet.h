@@ -72,6 +72,9 @@ class Sheet {
   /// any other row. The columns must not be used after this.
   void complete(std::span<Evaluated> values);
 
+  /// Whether `complete` would change nothing, provided that the numbers in `values` are finite.
+  [[nodiscard]] bool complete_if_finite(std::span<Evaluated> values) const;
+
   /// Flags the rows in which `value` is missing, and counts them against the columns to blame.
   void flag_missing(const Variable& variable, const Value& value, std::span<char> flags);
   /// The missing cells that cost rows.

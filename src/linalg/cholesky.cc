@@ -52,11 +52,15 @@ void Cholesky::project(const BlockGram& gram, std::span<const char> omitted) {
 
 void Cholesky::eliminate_run(const BlockGram& gram, const Control& control) {
   const std::size_t size = partition_.others();
-  upper_ = gram.others;
-  if (partition_.count == 0) return;
+  upper_.reset(size, size);
+  lower_.reset(size, size);
   const auto eliminate = [&](std::size_t block, std::size_t /*worker*/) {
     const std::size_t first = block * kBlock;
     const std::size_t end = std::min(first + kBlock, size);
+    for (std::size_t j = first; j < end; ++j) {
+      std::copy(gram.others[j] + j, gram.others[j] + size, upper_[j] + j);
+      std::fill_n(lower_[j], j, 0.0);  // a fresh page that is read first faults twice
+    }
     if (projection_.rows() > 0) {
       subtract_product(gram.cross[0] + first, projection_[0] + first, upper_[first] + first,
                        upper_.stride(), partition_.count, end - first, size - first);
@@ -71,7 +75,7 @@ void Cholesky::eliminate_run(const BlockGram& gram, const Control& control) {
       }
     }
   };
-  for_each_chunk(for_rows(control, partition_.count * size * size / 256), "factorising",
+  for_each_chunk(for_rows(control, (partition_.count + 16) * size * size / 256), "factorising",
                  divide_up(size, kBlock), eliminate);
 }
 
@@ -84,7 +88,6 @@ void Cholesky::factorise(const BlockGram& gram, std::span<const char> omitted,
   project(gram, omitted);
   eliminate_run(gram, control);
   const std::size_t size = partition_.others();
-  lower_.reset(size, size);
   lengths_.resize(size);
   for (std::size_t j = 0; j < size; ++j) lengths_[j] = std::sqrt(std::abs(gram.others[j][j]));
 
@@ -221,15 +224,21 @@ RootForm Cholesky::inverse(const Control& control) const {
       for (std::size_t k = first; k < end; ++k) part[j][k - first] = lower_[k][j];
       std::copy_n(part[j], end - first, form.root[partition_.column_of(j)] + first);
     }
+    std::vector<const double*> rows;
+    std::vector<double> factors;
     for (std::size_t level = 0; level < partition_.count; ++level) {
       std::array<double, kBlock> sums{};
       if (projection_.rows() > 0) {
         add_transposed_product(rows_of(part, 0, end), projection_[level], sums.data());
       } else {
+        rows.clear();
+        factors.clear();
         for (const auto& [j, value] : sparse_projection_[level]) {
           if (j >= end) break;
-          for (std::size_t k = 0; k < kBlock; ++k) sums[k] += value * part[j][k];
+          rows.push_back(part[j]);
+          factors.push_back(value);
         }
+        add_product({.count = kBlock, .columns = rows}, factors.data(), sums.data());
       }
       std::transform(sums.begin(), sums.begin() + (end - first),
                      form.root[partition_.first + level] + first, std::negate());

@@ -24,8 +24,7 @@ class Matrix {
     rows_ = rows;
     columns_ = columns;
     stride_ = round_up(columns, kPadding);
-    values_.resize(round_up(rows, kPadding) * stride_);
-    std::fill(values_.begin(), values_.end(), 0.0);
+    assign_zeros(values_, round_up(rows, kPadding) * stride_);
   }
 
   [[nodiscard]] std::size_t rows() const { return rows_; }

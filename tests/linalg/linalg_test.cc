@@ -166,5 +166,15 @@ TEST(Cholesky, ListsADependentColumnWithItsCombination) {
               Pointwise(DoubleNear(1e-12), {-2.0, 1.0, 1.0}));
 }
 
+TEST(Matrix, IsZeroAfterAResetWhetherItsPagesAreFreshOrUsed) {
+  const auto side = std::size_t(std::sqrt(double(kFreshBytes) / sizeof(double)));
+  Matrix matrix;
+  for (const std::size_t rows : {side / 2, side, side, side + 100, side + 50, std::size_t(3)}) {
+    matrix.reset(rows, side);
+    EXPECT_EQ(std::ranges::count(matrix.flat(), 0), matrix.flat().size());
+    std::ranges::fill(matrix.flat(), 1);
+  }
+}
+
 }  // namespace
 }  // namespace expfam

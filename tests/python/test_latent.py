@@ -269,6 +269,18 @@ def test_rows_with_missing_values_are_dropped(kind):
     assert found.log_density[2:].sum() == pytest.approx(model.log_likelihood)
 
 
+def test_a_column_is_judged_by_all_its_rows():
+    table = pd.DataFrame(np.tile(bits(), (150, 1)), columns=list("abcde")).assign(e=0)
+    with pytest.raises(ef.NoAnswerError, match="'e' is constant"):
+        ef.boltzmann(table, ".")
+    table.loc[70_000:, "e"] = 1
+    model = ef.boltzmann(table, ".")
+    assert model.predict(table).log_density.sum() == pytest.approx(model.log_likelihood, rel=1e-10)
+    table.loc[70_123, "c"] = 2
+    with pytest.raises(ef.InputError, match="'c' is not binary: it is 2 in row 70124"):
+        ef.boltzmann(table, ".")
+
+
 @pytest.mark.parametrize("kind", FITS)
 def test_saving_and_pickling_lose_nothing(kind, tmp_path):
     model = FITS[kind](x := bits())

@@ -339,3 +339,23 @@ def test_a_score_survives_an_exposure_that_underflows():
     rows = pd.DataFrame({"y": [1, 2, 4, 0], "t": [0.0, 0.1, 0.2, -800]})
     fit = ef.fit("y ~ offset(t)", rows[:3], "poisson")
     assert fit.score(rows).groups["expected"].sum() == pytest.approx(7)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "multinomial"])
+@pytest.mark.parametrize(
+    ("terms", "options"),
+    [("x + z", {}), ("z + x:g", {}), ("z + twin + x", {}), ("x + z", {"lambda_": 100})],
+    ids=["plain", "by level", "aliased", "penalised to 0"],
+)
+def test_one_late_missing_number_costs_its_row_the_prediction(family, terms, options):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.standard_normal((40_000, 2)), columns=["x", "z"])
+    data = data.assign(twin=data.x, g=np.resize(["b", "a"], 40_000), y=rng.integers(0, 3, 40_000))
+    fit = ef.fit(f"y ~ {terms}", data[:500], family, **options)
+    expected = fit.predict(data)
+    expected[-1] = data.loc[39_999, "x"] = np.nan
+    with pytest.warns(ef.ExpfamWarning, match="1 row with missing values: 1 in 'x'"):
+        np.testing.assert_allclose(fit.predict(data), expected, 1e-12)
+    data.loc[39_999, "x"] = np.inf
+    with pytest.raises(ef.InputError, match="'x' is infinite in row 40000"):
+        fit.predict(data)

@@ -34,25 +34,35 @@ class Predictor {
     }
   }
 
+  /// For a frame whose numbers were not checked. One that is not finite shows in its row's linear
+  /// predictor, even if its coefficient is 0, and there is then no result.
+  std::optional<Prediction> attempt() {
+    unchecked_ = true;
+    Prediction result = run();
+    return abandoned_ ? std::nullopt : std::optional(std::move(result));
+  }
+
   Prediction run() {
     const std::size_t size = frame_.rows.total() * std::max<std::size_t>(classes_, 1);
-    for (std::vector<double>* list : {&result_.prediction, &result_.link}) list->assign(size, kNaN);
-    for (std::vector<double>* list :
-         {&result_.link_std_error, &result_.conf_low, &result_.conf_high}) {
-      list->assign(options_.intervals ? size : 0, kNaN);
-    }
+    const std::array lists{&result_.prediction, &result_.link, &result_.link_std_error,
+                           &result_.conf_low, &result_.conf_high};
+    for_each_chunk(for_rows(quietly(options_.control, options_.control.threads), size), "",
+                   options_.intervals ? lists.size() : 2,
+                   [&](std::size_t k, auto) { lists[k]->assign(size, kNaN); });
     constexpr std::size_t kRows = 32 * kMostTileRows;
     const std::size_t rows = frame_.rows.size();
     for_each_chunk(
         options_.control, "predicting", divide_up(rows, kRows), [&](std::size_t chunk, auto) {
           Work work{Tile(layout_)};
-          for (std::size_t first = chunk * kRows; first < std::min(rows, (chunk + 1) * kRows);
+          for (std::size_t first = chunk * kRows;
+               first < std::min(rows, (chunk + 1) * kRows) && !abandoned_;
                first += layout_.tile_rows()) {
             const std::size_t count = std::min(layout_.tile_rows(), rows - first);
             work.tile.load(first, count);
             classes_ > 0 ? predict_classes(work, first, count) : predict_means(work, first, count);
           }
         });
+    if (abandoned_) return {};
     if (model_.summary.posterior) average_over_draws(model_, frame_, options_, result_);
     warn();
     return std::move(result_);
@@ -67,11 +77,17 @@ class Predictor {
     std::map<SparseVector, double> limits;
   };
 
+  bool abandons(std::span<const double> eta) {
+    if (unchecked_ && !std::isfinite(dot(eta, kOnes.data()))) abandoned_ = true;
+    return abandoned_;
+  }
+
   void predict_means(Work& work, std::size_t first, std::size_t count) {
     TileArray eta{};
     TileArray error{};
     if (!frame_.offset.empty()) frame_.offset.copy(first, count, eta.data());
     work.tile.add_product(coefficients_[0], eta.data());
+    if (abandons({eta.data(), count})) return;
     for (std::size_t i = 0; i < count && (irregular_ || options_.intervals); ++i) {
       work.tile.read_row(i, work.scratch.row);
       if (irregular_) eta[i] += is_aliased(work) ? kNaN : counted(limit_of(work));
@@ -84,7 +100,11 @@ class Predictor {
                               [this](double value) { return is_outside(value); });
 
     const auto put = [&](std::vector<double>& list, const TileArray& values) {
-      for (std::size_t i = 0; i < count; ++i) list[frame_.rows.place(first + i)] = values[i];
+      if (frame_.rows.size() == frame_.rows.total()) {
+        std::copy_n(values.begin(), count, &list[first]);
+      } else {
+        for (std::size_t i = 0; i < count; ++i) list[frame_.rows.place(first + i)] = values[i];
+      }
     };
     put(result_.link, eta);
     put(result_.prediction, means_of(eta, count));
@@ -104,6 +124,7 @@ class Predictor {
     std::vector<double*> rows;
     for (std::size_t k = 1; k < classes_; ++k) rows.push_back(eta[k]);
     work.tile.add_products(coefficients_, rows.data());
+    if (abandons({eta[1], count})) return;
     for (std::size_t i = 0; i < count; ++i) {
       if (irregular_ || options_.intervals) work.tile.read_row(i, work.row);
       if (irregular_) set_difference(work, 1, 0);
@@ -258,6 +279,8 @@ class Predictor {
   bool irregular_;
   double reach_;
   Prediction result_;
+  bool unchecked_ = false;
+  std::atomic<bool> abandoned_ = false;
   std::atomic<std::size_t> aliased_ = 0;
   std::atomic<std::size_t> separated_ = 0;
   std::atomic<std::size_t> open_ = 0;
@@ -292,9 +315,13 @@ ScoringFrame choose_rows(const Model::State& model, const Data& data, const RowO
 }
 
 Prediction Model::predict(const Data& data, const PredictOptions& options) const {
-  const Frame frame =
-      prediction_frame(data, *encoding_of(*state_), options.unseen, options.control);
-  return Predictor(*state_, frame, options).run();
+  std::optional<Prediction> result;
+  const Frame frame = prediction_frame(data, *encoding_of(*state_), options.unseen, options.control,
+                                       [&](const Frame& unchecked) {
+                                         result = Predictor(*state_, unchecked, options).attempt();
+                                         return result.has_value();
+                                       });
+  return result ? std::move(*result) : Predictor(*state_, frame, options).run();
 }
 
 Prediction Model::predict(const Predictors& x, const Numbers& offset,
@@ -316,6 +343,7 @@ Prediction Model::predict(const Predictors& x, const Numbers& offset,
   if (!offset.empty() && !state_->summary.classes.empty())
     refuse("the multinomial family takes no offset");
   if (!offset.empty()) check_length(x, named);
+  if (auto result = Predictor(*state_, frame, options).attempt()) return std::move(*result);
   if (const MissingCounts missing = drop_missing(frame, {&named, 1}); !missing.empty()) {
     frame.warnings.push_back(rows_unpredicted(frame.rows.total() - frame.rows.size(), missing));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 
 #include "expfam/error.h"
 #include "linalg/products.h"
@@ -30,7 +31,6 @@ class RankFinder {
   Rank run(Vector& coefficients) {
     measure();
     const Basis plain = request_.basis;
-    const BlockGram plain_gram = sums_.information;
     const Vector original = coefficients;
     // Where a factor is eliminated first, the columns found dependent are not the later ones. So
     // the dependencies are sorted out, and the basis is found again without the right columns.
@@ -52,7 +52,7 @@ class RankFinder {
       }
       for (SparseVector& combination : found) add_null(std::move(combination));
       request_.basis = plain;
-      sums_.information = plain_gram;
+      if (plain_gram_) sums_.information = *plain_gram_;
     }
     return finish();
   }
@@ -110,6 +110,7 @@ class RankFinder {
       if (unclear.empty()) return found;
       replace_weak(unclear, columns_, request_.basis);
       adjust_for(unclear, coefficients);
+      if (!plain_gram_) plain_gram_ = std::move(sums_.information);
       rows_.sum(request_, sums_);
     }
     throw NoAnswerError(
@@ -196,6 +197,7 @@ class RankFinder {
   const Control& control_;
   PassRequest request_;
   PassSums sums_;
+  std::optional<BlockGram> plain_gram_;  // once the basis has changed
   Cholesky cholesky_;
   Rank rank_;
   Vector lengths_;

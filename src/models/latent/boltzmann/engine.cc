@@ -97,8 +97,8 @@ void check_binary(const PointFrame& frame, const Control& control) {
     for (std::size_t first = chunk * kChunkRows; first < end; first += run) {
       const Sample rows = frame.part(first, std::min(run, end - first), scratch);
       const std::span cells(rows.points, rows.size * d);
+      if (std::ranges::count_if(cells, is_other) == 0) continue;  // much quicker than a search
       const auto found = std::ranges::find_if(cells, is_other);
-      if (found == cells.end()) continue;
       const std::size_t place = found - cells.begin();
       refuse(
           "column {} is not binary: it is {} in row {}, but a Boltzmann machine takes 0 and 1, or "
