@@ -119,6 +119,20 @@ def test_a_far_point_keeps_a_tiny_chance_that_moves_a_moment():
     assert_allclose(found.probabilities[-1], 1e-10, rtol=1e-3)
 
 
+def test_a_far_point_counts_beside_near_ones_that_are_rarer_still():
+    x = np.array([-1, 0, 1, 1e7])
+    p = ef.maxent(x, {"x": 0}, base=[1e-30, 1, 1e-30, 1e-24]).probabilities
+    assert abs(p @ x) < 1e-9 * (p @ abs(x))
+
+
+def test_lost_digits_are_not_taken_for_a_missing_maximum():
+    line = (-np.inf, np.inf)
+    with pytest.raises(ef.NoAnswerError, match="lose their digits"):
+        ef.maxent(moments={"x": 1e6, "x^2": 1e12 + 1}, interval=line)
+    found = ef.maxent(moments={"x": 1e6, "(x - 1e6)^2": 1}, interval=line)
+    assert found.entropy == pytest.approx(stats.norm().entropy())
+
+
 def test_no_moments_give_the_base():
     assert_allclose(ef.maxent(DIE).probabilities, 1 / 6)
     found = ef.maxent(DIE, base=DIE)

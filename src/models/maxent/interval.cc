@@ -216,7 +216,9 @@ std::vector<std::vector<char>> zeros_to_try(const Moments& moments, const Vector
   return sets;
 }
 
-std::optional<Maxent> search(const Moments& moments, Interval interval, double reach) {
+/// `found` is where the grid's solution lies.
+std::optional<Maxent> search(const Moments& moments, Interval interval, double reach,
+                             Landmark& found) {
   std::vector<Landmark> literals;
   for (const double at : moments.literals()) {
     if (at > interval.lower && at < interval.upper && at != 0)
@@ -231,7 +233,7 @@ std::optional<Maxent> search(const Moments& moments, Interval interval, double r
   const auto [x, masses] = grid_of(moments, line, reach);
   Balance solution = moments.solve(x, masses);
   line.wild = true;
-  line.landmarks = {bulk, bulk_of(x, solution.weights)};
+  line.landmarks = {bulk, found = bulk_of(x, solution.weights)};
   for (const Landmark& literal : literals) line.landmarks.push_back({literal.at, bulk.scale});
 
   Partitions dual(moments, line, solution.directions);
@@ -258,8 +260,16 @@ Maxent maxent_on_interval(const Moments& moments, Interval interval) {
     refuse("the interval's lower end {} is not below its upper end {}", interval.lower,
            interval.upper);
   // A heavy tail needs a grid that reaches further.
+  Landmark bulk{};
   for (const double reach : {0x1p6, 0x1p48}) {
-    if (std::optional<Maxent> found = search(moments, interval, reach)) return std::move(*found);
+    if (std::optional<Maxent> found = search(moments, interval, reach, bulk))
+      return std::move(*found);
+  }
+  if (std::abs(bulk.at) > 1e4 * bulk.scale) {
+    throw NoAnswerError(
+        compose("no density was found: it would be so narrow beside its distance from 0 that "
+                "moments of x lose their digits. Give those of x - {:.6g}",
+                bulk.at));
   }
   throw NoAnswerError(std::isinf(interval.upper - interval.lower)
                           ? "the entropy has no maximum: these moments do not keep probability "

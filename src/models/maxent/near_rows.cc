@@ -12,6 +12,7 @@ namespace {
 
 /// Each attempt takes in rows with entries up to this many times larger.
 constexpr double kWider = 1e3;
+constexpr std::size_t kMostJoining = 128;
 
 std::optional<Balance> solve_on(const Problem& problem, std::span<const std::size_t> rows,
                                 const Control& control) try {
@@ -27,6 +28,44 @@ std::optional<Balance> solve_on(const Problem& problem, std::span<const std::siz
   return std::nullopt;
 }
 
+/// For each column, the weighted sum of its absolute values.
+Vector pull_of(const ConstraintColumns& columns, const Vector& weights) {
+  Vector sums(columns.size());
+  const auto weigh = [&](std::size_t first, std::span<double> block, double* out, double*) {
+    std::copy_n(&weights[first], block.size(), out);
+    return 0.0;
+  };
+  columns.sweep(Vector(columns.size()), weigh, sums, nullptr, true);
+  return sums;
+}
+
+/// The far rows that a solution favours most join the others, twice as many each time.
+std::optional<Balance> grow(const Problem& problem, const ConstraintColumns& columns,
+                            std::vector<std::size_t> near, std::vector<std::size_t> far) {
+  for (std::size_t more = 1; more <= kMostJoining && !far.empty(); more *= 2) {
+    std::optional<Balance> solution = solve_on(problem, near, columns.control());
+    if (!solution) break;
+    Buffer<double> logs = columns.times(solution->multipliers);
+    Vector weights(logs.size());
+    for (const std::size_t i : far) weights[i] = std::exp(logs[i] += std::log(problem.base[i]));
+    const Vector pull = pull_of(columns, weights);
+    for (std::size_t k = 0; k < near.size(); ++k) weights[near[k]] = solution->weights[k];
+    if (std::ranges::equal(pull, pull_of(columns, weights), [](double part, double whole) {
+          return std::isfinite(whole) && part <= kEpsilon * whole;
+        })) {
+      solution->weights = std::move(weights);
+      return solution;
+    }
+    const auto rest = far.begin() + std::ptrdiff_t(std::min(more, far.size()));
+    std::ranges::partial_sort(far, rest, std::greater(),
+                              [&](std::size_t i) { return std::fmin(logs[i], kInfinity); });
+    near.insert(near.end(), far.begin(), rest);
+    std::ranges::sort(near);
+    far.erase(far.begin(), rest);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Balance> balance_near_rows(const Problem& problem, const Control& control) {
@@ -35,24 +74,12 @@ std::optional<Balance> balance_near_rows(const Problem& problem, const Control& 
   const double largest = std::ranges::max(sizes);
   for (double reach = kWider; reach * kWider < largest; reach *= kWider) {
     std::vector<std::size_t> near;
+    std::vector<std::size_t> far;
     for (std::size_t i = 0; i < sizes.size(); ++i) {
-      if (problem.base[i] > 0 && sizes[i] <= reach) near.push_back(i);
+      if (problem.base[i] > 0) (sizes[i] <= reach ? near : far).push_back(i);
     }
-    std::optional<Balance> solution =
-        near.size() < columns.size() ? std::nullopt : solve_on(problem, near, control);
-    if (!solution) continue;
-    const Buffer<double> logs = columns.times(solution->multipliers);
-    Vector weights(sizes.size());
-    double pull = 0;  // of the far rows, on any target
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-      if (sizes[i] <= reach) continue;
-      weights[i] = std::exp(std::log(problem.base[i]) + logs[i]);
-      pull += weights[i] * sizes[i];
-    }
-    if (!(pull < kEpsilon)) continue;
-    for (std::size_t k = 0; k < near.size(); ++k) weights[near[k]] = solution->weights[k];
-    solution->weights = std::move(weights);
-    return solution;
+    if (near.size() < columns.size()) continue;
+    if (auto solution = grow(problem, columns, std::move(near), std::move(far))) return solution;
   }
   return std::nullopt;
 }
