@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/parallel.h"
 #include "expfam/error.h"
@@ -125,6 +126,23 @@ class ActiveSet {
   Vector weights_;
 };
 
+/// Least-distance programming: the residual points away from the widest margin's direction.
+Alternative search_exactly(std::span<const SparseVector> generators,
+                           std::span<const std::size_t> chosen, std::size_t dimension,
+                           const Control& control) {
+  std::vector<SparseVector> lifted;
+  for (const std::size_t k : chosen) lifted.emplace_back(generators[k]).push_back({dimension, 1});
+  const ConeProjection projection =
+      project_on_cone(lifted, to_dense({{dimension, 1}}, dimension + 1), control);
+  Alternative answer;
+  if (projection.inside) {
+    for (const std::size_t k : projection.support) answer.cancelling.push_back(chosen[k]);
+  } else {
+    for (std::size_t k = 0; k < dimension; ++k) answer.direction.push_back(-projection.residual[k]);
+  }
+  return answer;
+}
+
 }  // namespace
 
 ConeProjection project_on_cone(std::span<const SparseVector> generators, Vector target,
@@ -158,20 +176,37 @@ Alternative find_direction(std::span<const SparseVector> generators, std::size_t
                            const Control& control) {
   // The generators' sum serves when they are nearly orthogonal, as are those of empty cells.
   Vector direction(dimension);
-  for (const SparseVector& generator : generators) add_scaled(1, generator, direction);
-  const auto ahead = [&](const SparseVector& generator) {
-    return dot(generator, direction) > 0.01;
-  };
-  if (std::ranges::all_of(generators, ahead)) return {direction, {}};
+  std::size_t entries = 1;
+  for (const SparseVector& generator : generators) {
+    add_scaled(1, generator, direction);
+    entries += generator.size();
+  }
+  // If they are sparse, those left behind pull it their way for far less than the exact search
+  // costs (Motzkin and Schoenberg 1954).
+  const std::size_t sweeps = std::max<std::size_t>(1, dimension * dimension / entries);
+  std::vector<std::size_t> last_pull(generators.size());
+  for (std::size_t sweep = 1; sweep <= sweeps; ++sweep) {
+    bool all_ahead = true;
+    for (std::size_t k = 0; k < generators.size(); ++k) {
+      const double product = dot(generators[k], direction);
+      if (product > 0.01) continue;
+      add_scaled(1 - product, generators[k], direction);
+      last_pull[k] = sweep;
+      all_ahead = false;
+    }
+    if (all_ahead) return {direction, {}};
+  }
 
-  // Least-distance programming: the residual points away from the widest margin's direction.
-  std::vector<SparseVector> lifted(generators.begin(), generators.end());
-  for (SparseVector& generator : lifted) generator.push_back({dimension, 1});
-  ConeProjection projection =
-      project_on_cone(lifted, to_dense({{dimension, 1}}, dimension + 1), control);
-  if (projection.inside) return {{}, std::move(projection.support)};
-  for (std::size_t k = 0; k < dimension; ++k) direction[k] = -projection.residual[k];
-  return {direction, {}};
+  // Those that never stop pulling are the likeliest to cancel.
+  std::vector<std::size_t> all(generators.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (sweeps > 1) {
+    std::vector<std::size_t> restless = all;
+    std::erase_if(restless, [&](std::size_t k) { return last_pull[k] <= sweeps / 2; });
+    Alternative answer = search_exactly(generators, restless, dimension, control);
+    if (!answer.cancelling.empty()) return answer;
+  }
+  return search_exactly(generators, all, dimension, control);
 }
 
 SparseVector normalised(SparseVector vector) {

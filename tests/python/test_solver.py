@@ -174,6 +174,28 @@ def test_thousands_of_small_levels_each_reach_their_own_mean():
     np.testing.assert_allclose(fit.predict(data), means[g], rtol=1e-9)
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_two_factors_with_half_their_levels_empty_still_converge(seed):
+    rng = np.random.default_rng(seed)
+    shares = rng.uniform(0.1, 2, 900)
+    (g, h), x = rng.choice(900, (2, 5400), p=shares / shares.sum()), rng.normal(size=5400)
+    effects = rng.normal(0, 0.3, (2, 900))
+    y = rng.poisson(np.exp(-2 + 0.3 * x + effects[0, g] + effects[1, h]))
+    data = {"y": y, "x": x, "g": g, "h": h}
+    residual = y - ef.fit("y ~ x + factor(g) + factor(h)", data, "poisson").predict(data)
+    scores = np.r_[np.bincount(g, residual), np.bincount(h, residual), residual @ x]
+    assert np.abs(scores).max() < 1e-8
+
+
+def test_a_cell_stays_open_among_thousands_of_separated_ones():
+    g, h = np.indices((60, 60)).reshape(2, -1)
+    # Level 60 of h was seen once, with an event at the highest g. That says nothing of a lower g.
+    data = {"g": np.r_[g, 59], "h": np.r_[h, 60], "y": np.r_[g + h >= 60, True]}
+    fit = ef.fit("y ~ factor(g) + factor(h)", data, "binomial")
+    new = {"g": [0, 30, 59], "h": [60, 60, 60]}
+    np.testing.assert_array_equal(fit.predict(new), [np.nan, np.nan, 1])
+
+
 def test_under_separation_new_rows_get_their_limit_or_none():
     rng = np.random.default_rng(4)
     x, new = rng.standard_normal((25, 3)), rng.standard_normal((200, 3))

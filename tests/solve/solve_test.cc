@@ -89,6 +89,21 @@ TEST(Cone, EachAnswerCarriesItsOwnProof) {
               25);  // Wendel (1962): 2d random points in d dimensions, half the time
 }
 
+TEST(Cone, OrdersAChainOfLevelsUnlessItClosesInACycle) {
+  constexpr std::size_t kLevels = 300;
+  std::vector<SparseVector> generators;
+  for (std::size_t k = 0; k + 1 < kLevels; ++k) {
+    if (k % 6 != 5) generators.push_back(normalised({{k, 1}, {k + 1, -1}}));
+  }
+  const Alternative order = find_direction(generators, kLevels, {});
+  ASSERT_TRUE(order.cancelling.empty());
+  for (const SparseVector& generator : generators) EXPECT_GT(dot(generator, order.direction), 0);
+
+  generators.push_back(normalised({{6, -1}, {8, 1}}));
+  EXPECT_THAT(find_direction(generators, kLevels, {}).cancelling,
+              testing::UnorderedElementsAre(5, 6, generators.size() - 1));
+}
+
 TEST(Cone, ProjectsOnTheNearestFace) {
   const std::vector<SparseVector> quadrant{{{0, 1}}, {{1, 1}}};
   const ConeProjection projection = project_on_cone(quadrant, {2, -3, 1}, {});

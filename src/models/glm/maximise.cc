@@ -26,8 +26,6 @@ using Stop = NewtonSummary::Stop;
 constexpr double kSuspicion = 1e-3;
 /// Rows this far from the centre may have tiny weights. Setting aside too many only costs time.
 constexpr double kFarOut = 2;
-/// A start by gradients leaves only separated rows this far out.
-constexpr double kAstray = 15;
 constexpr int kMostRestarts = 80;
 
 class Maximiser {

@@ -34,11 +34,16 @@ class WorkingSet {
     extremes_ = source_.find_extremes(request_);
     asked_ = true;
     bool violated = false;
+    std::size_t entries = 1;
     for (const SparseVector& row : extremes_.rows) {
+      entries += row.size();
       if (!known_.insert(row).second) continue;
       rows_.push_back(row);
       violated = violated || dot(row, request_.direction) <= least;
     }
+    // Sparse rows, such as the cells of two factors, get the same room as dense ones.
+    const std::size_t room = 4 * request_.direction.size() * request_.direction.size();
+    request_.limit = std::max(request_.limit, room * extremes_.rows.size() / entries);
     return violated;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "linalg/products.h"
 #include "solve/newton.h"
 
 namespace expfam {
@@ -55,7 +56,7 @@ class Miss final : public Objective {
 class Uncoupled final : public Objective {
  public:
   Uncoupled(RowSource& rows, const PassRequest& fit, const Vector& start)
-      : request_{.parameters = start, .shape = fit.shape}, rows_(rows) {
+      : request_{.parameters = start, .shape = fit.shape, .set_aside = fit.set_aside}, rows_(rows) {
     factorise();
     const double light = 1e-13 * spread_.weight;
     for (const double variance : spread_.variance) ridge_.push_back(light * variance);
@@ -101,23 +102,37 @@ class Uncoupled final : public Objective {
 
 bool start_by_gradients(RowSource& rows, const PassRequest& request, const Regression& regression,
                         Vector& point) {
-  constexpr int kFewestSteps = 100;
+  constexpr int kRound = 100;
   const SourceShape& shape = rows.shape();
   const auto steps = int(std::min(curvature_cost(shape) / 2, 1000.0));
-  if (steps < kFewestSteps || !shape.intercept || shape.held_rows > 0 || regression.quadratic() ||
+  if (steps < kRound || !shape.intercept || shape.held_rows > 0 || regression.quadratic() ||
       regression.bounded() || regression.has_classes()) {
     return false;
   }
-  Uncoupled objective(rows, request, point);
+  PassRequest remaining = request;
   Vector reached = point;
-  const NewtonSummary summary = minimise(objective, reached,
-                                         {.curvature = NewtonOptions::Curvature::kApproximate,
-                                          .curvature_cost = 2,
-                                          .needs_final_curvature = false,
-                                          .max_iterations = steps});
-  if (summary.stop != NewtonSummary::Stop::kConverged) return false;
-  point = std::move(reached);
-  return true;
+  double deviance = kInfinity;
+  for (int left = steps; left > 0; left -= kRound) {
+    Uncoupled objective(rows, remaining, reached);
+    const NewtonSummary summary = minimise(objective, reached,
+                                           {.curvature = NewtonOptions::Curvature::kApproximate,
+                                            .curvature_cost = 2,
+                                            .needs_final_curvature = false,
+                                            .max_iterations = std::min(left, kRound)});
+    // Rows that were set aside wrongly can be carried back and far beyond their responses.
+    PassSums all;
+    rows.sum({.parameters = reached, .shape = request.shape}, all);
+    if (!(all.totals.deviance <= deviance + (1e-6 * std::abs(deviance)))) return false;
+    deviance = all.totals.deviance;
+    if (summary.stop == NewtonSummary::Stop::kConverged) {
+      point = std::move(reached);
+      return true;
+    }
+    // Separated rows never settle, and would spoil the secants for the rest.
+    remaining.set_aside.pushes = {{reached, kAstray}};
+    add_scaled(-1, point, remaining.set_aside.pushes[0].direction.data());
+  }
+  return false;
 }
 
 double central_predictor(const Regression& regression, const ResponseSums& response) {

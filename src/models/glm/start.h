@@ -38,6 +38,9 @@ bool find_valid_start(RowSource& rows, const PassRequest& request, std::span<con
 void start_at_response(RowSource& rows, const PassRequest& request, std::span<const char> omitted,
                        std::vector<double>& point, const Control& control);
 
+/// A start by gradients leaves only separated rows this far out.
+constexpr double kAstray = 15;
+
 /// Where X'WX and its factor cost hundreds of passes, as with two large factors, climbs all the
 /// way without them. If it gets there, it moves `point` and is true.
 bool start_by_gradients(RowSource& rows, const PassRequest& request, const Regression& regression,
